@@ -1,0 +1,38 @@
+# VENV names the Python environment. Point it at an existing one to install torch only once.
+VENV ?= .venv
+PYTHON ?= python3
+BIN := $(abspath $(VENV))/bin
+# Named for the checkout, since several may take turns with one environment.
+INSTALLED := $(VENV)/.newslink-$(shell cat setup.py constraints.txt | (cat; pwd) | cksum | cut -d' ' -f1)
+
+.PHONY: install lint typecheck test demo demo-stream bench
+
+install: $(INSTALLED)
+
+$(INSTALLED):
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	rm -f $(VENV)/.newslink-*
+	touch $@
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+
+# mypy cannot follow setup.py's package_dir, so it gets the namespace as links.
+typecheck: install
+	mkdir -p .mypy_path/newslink
+	for folder in models transforms pipeline; do ln -sfn ../../$$folder .mypy_path/newslink/$$folder; done
+	cd .mypy_path && $(BIN)/mypy --config-file ../pyproject.toml --cache-dir ../.mypy_cache -p newslink
+
+test: install
+	$(BIN)/python -m pytest
+
+demo: install
+	$(BIN)/python examples/demo.py
+
+demo-stream: install
+	$(BIN)/python -m examples.demo_stream
+
+bench: install
+	$(BIN)/python -m benchmarks.speed

@@ -1,0 +1,1 @@
+"""Jobs and the command line: plans work, starts Beam and reports."""

@@ -1,0 +1,1 @@
+"""Beam transforms: read, chunk, recognize, link and write."""
