@@ -17,6 +17,7 @@ EXTRAS["dev"] = [
     "pyoxigraph>=0.5,<0.6",
     "pytest>=9,<10",
     "ruff>=0.17,<0.18",
+    "trustme>=1.2,<2",
 ]
 
 setup(
@@ -33,7 +34,9 @@ setup(
     package_data={"": ["py.typed", "data/*", "data/*/*", "data/*/*/*"]},
     install_requires=[
         "apache-beam>=2.78,<2.79",
+        "crc32c>=2.9,<3",  # kafka-python otherwise checks messages in pure Python
         "duckdb>=2.0,<3",
+        "javaproperties>=0.8,<0.9",
         "jinja2>=3.1,<4",
         "kafka-python>=3.0,<4",
         "lz4>=4.4,<5",
