@@ -1,0 +1,26 @@
+"""Knowledge bases: entities and their names, on disk and shared by memory mapping."""
+
+from newslink.models.kb.build import (
+    BuildReport,
+    add_entities,
+    block_alias,
+    build_kb,
+    remove_entities,
+)
+from newslink.models.kb.entities import AliasMatch, Entity
+from newslink.models.kb.knowledge_base import KnowledgeBase
+from newslink.models.kb.resolve import resolve_kb
+from newslink.models.kb.versions import current_version
+
+__all__ = [
+    "AliasMatch",
+    "BuildReport",
+    "Entity",
+    "KnowledgeBase",
+    "add_entities",
+    "block_alias",
+    "build_kb",
+    "current_version",
+    "remove_entities",
+    "resolve_kb",
+]

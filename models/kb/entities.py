@@ -1,0 +1,116 @@
+"""Entities as a look-up returns them, and as sources give them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from pydantic_core import from_json, to_json
+
+
+@dataclass(frozen=True, slots=True)
+class Entity:
+    id: str
+    name: str
+    type: str | None = None
+    description: str | None = None
+    popularity: float | None = None
+    wikipedia: str | None = None
+    wikidata: str | None = None
+    gold_count: int = 0
+    """How often it was the answer in the gold files given as `--counts`."""
+
+
+class AliasMatch(NamedTuple):
+    entity: Entity
+    count: float | None
+    """How often the alias meant this entity, by the entity files or dumps."""
+    gold_count: int
+    """The same by the gold files, kept apart so that training can leave a document out."""
+    listed: bool
+    """False if only a gold file gave the alias."""
+
+
+class Alias(NamedTuple):
+    text: str
+    count: float | None = None  # type: ignore[assignment]
+    gold_count: int = 0
+    listed: bool = True
+
+
+class EntityRecord(NamedTuple):
+    """All that a KB holds about one entity. The first fields are those of `Entity`."""
+
+    id: str
+    name: str
+    type: str | None = None
+    description: str | None = None
+    popularity: float | None = None
+    wikipedia: str | None = None
+    wikidata: str | None = None
+    gold_count: int = 0
+    blocked: tuple[str, ...] = ()
+    aliases: tuple[Alias, ...] = ()
+
+    def to_row(self) -> tuple[Any, ...]:
+        aliases = [
+            alias.text if alias[1:] == (None, 0, True) else tuple(alias) for alias in self.aliases
+        ]
+        return (
+            *self[:8],
+            to_json(self.blocked) if self.blocked else None,
+            to_json(aliases) if aliases else None,
+        )
+
+    @classmethod
+    def from_row(cls, row: tuple[Any, ...]) -> "EntityRecord":
+        blocked = tuple(from_json(row[8])) if row[8] else ()
+        stored = from_json(row[9]) if row[9] else ()
+        aliases = tuple(Alias(item) if isinstance(item, str) else Alias(*item) for item in stored)
+        return cls._make((*row[:8], blocked, aliases))
+
+
+RECORD_COLUMNS = ", ".join(EntityRecord._fields)
+RECORD_PLACEHOLDERS = ", ".join("?" * len(EntityRecord._fields))
+
+
+def without_qualifier(name: str) -> str:
+    """`Mercury (planet)` as `Mercury`."""
+    if name.endswith((")", "）")):
+        return name[: max(name.rfind(" ("), name.rfind("（"), 0)].rstrip() or name
+    return name
+
+
+def larger(first: float | None, second: float | None) -> float | None:
+    return first if second is None else second if first is None else max(first, second)
+
+
+def merge_aliases(aliases: Iterable[Alias]) -> tuple[Alias, ...]:
+    """Takes the larger counts, not their sum, so that giving a source twice changes nothing."""
+    merged: dict[str, Alias] = {}
+    for alias in aliases:
+        if known := merged.get(alias.text):
+            alias = Alias(
+                alias.text,
+                larger(known.count, alias.count),
+                max(known.gold_count, alias.gold_count),
+                known.listed or alias.listed,
+            )
+        merged[alias.text] = alias
+    return tuple(merged.values())
+
+
+def merge_records(earlier: EntityRecord, later: EntityRecord) -> EntityRecord:
+    """The later record's fields win where it has them, and no name is lost."""
+    former_name = () if earlier.name == later.name else (Alias(without_qualifier(earlier.name)),)
+    return EntityRecord(
+        later.id,
+        later.name,
+        later.type or earlier.type,
+        later.description or earlier.description,
+        larger(earlier.popularity, later.popularity),
+        later.wikipedia or earlier.wikipedia,
+        later.wikidata or earlier.wikidata,
+        max(earlier.gold_count, later.gold_count),
+        tuple(dict.fromkeys(earlier.blocked + later.blocked)),
+        merge_aliases(later.aliases + former_name + earlier.aliases),
+    )

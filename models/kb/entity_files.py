@@ -1,0 +1,219 @@
+"""Reads entity files: JSON Lines, CSV or Parquet."""
+
+import functools
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import pyarrow as pa
+from pydantic_core import from_json
+
+from newslink.models.errors import UserError
+from newslink.models.kb.entities import Alias, EntityRecord, merge_aliases
+from newslink.models.tables import NOT_UTF8, CsvTable, column_key, decode, is_utf8
+
+MAX_NAME_CHARACTERS = 1000
+_FIELDS = {*EntityRecord._fields} - {"gold_count", "blocked"} | {"blocked_aliases"}
+_FORMATS = {
+    ".jsonl": "json", ".ndjson": "json", ".json": "json",
+    ".csv": "csv", ".tsv": "csv", ".txt": "csv",
+    ".parquet": "parquet", ".pq": "parquet",
+}  # fmt: skip
+_COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
+_WIKIDATA = re.compile(r"(?:https?://(?:\w+\.)?wikidata\.org/\w+/)?(Q\d+)", re.IGNORECASE)
+_WIKIPEDIA_URL = re.compile(r"https?://en\.(?:m\.)?wikipedia\.org/wiki/([^#?]+).*")
+_Rows = Iterator[tuple[int, Mapping[str, Any]]]
+
+
+def open_compressed(path: Path) -> Any:
+    return pa.input_stream(
+        str(path), compression=_COMPRESSIONS.get(path.suffix.lower()), buffer_size=1 << 20
+    )
+
+
+def _format_of(path: Path) -> str:
+    plain = path.with_suffix("") if path.suffix.lower() in _COMPRESSIONS else path
+    if plain.suffix.lower() not in _FORMATS:
+        raise UserError(
+            f"{path} is not an entity file: its name must end in .jsonl, .csv or .parquet"
+        )
+    return _FORMATS[plain.suffix.lower()]
+
+
+def place_word(path: Path) -> str:
+    return "row" if _format_of(path) == "parquet" else "line"
+
+
+def read_entity_file(path: Path) -> Iterator[tuple[int, EntityRecord]]:
+    """Yields each entity with its line, or its row in Parquet."""
+    read = {"json": _json_rows, "csv": _csv_rows, "parquet": _parquet_rows}[_format_of(path)]
+    try:
+        for place, row in read(path):
+            try:
+                yield place, _to_record(row)
+            except ValueError as error:
+                raise UserError(f"{path}, {place_word(path)} {place}: {error}") from error
+    except (OSError, pa.ArrowException) as error:
+        raise UserError(f"cannot read {path}: {error}") from error
+
+
+def _json_rows(path: Path) -> _Rows:
+    with decode(open_compressed(path)) as text:
+        for number, line in enumerate(text, 1):
+            if not (line := line.lstrip("\ufeff").strip()):
+                continue
+            if "\0" in line or not is_utf8(line):
+                raise UserError(f"{path}, line {number}: {NOT_UTF8}")
+            try:
+                row = from_json(line)
+            except ValueError as error:
+                problem = str(error).replace(" at line 1 ", " at ")
+                raise UserError(
+                    f"{path}, line {number}: expected one JSON object a line ({problem})"
+                ) from error
+            if not isinstance(row, dict):
+                raise UserError(f"{path}, line {number}: expected one JSON object a line")
+            yield number, row
+
+
+def _csv_rows(path: Path) -> _Rows:
+    with decode(open_compressed(path)) as text:
+        table = CsvTable(text, str(path), required=("id", "name"))
+        _check_columns(path, table.columns)
+        for line, cells, problem in table:
+            if problem:
+                raise UserError(f"{path}, line {line}: {problem}")
+            yield line, dict(zip(table.columns, cells, strict=True))
+
+
+def _parquet_rows(path: Path) -> _Rows:
+    import pyarrow.parquet as pq
+
+    with pq.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
+        _check_columns(path, file.schema_arrow.names)
+        columns = [name for name in file.schema_arrow.names if column_key(name) in _FIELDS]
+        batches = file.iter_batches(10_000, columns=columns)
+        yield from enumerate((row for batch in batches for row in batch.to_pylist()), 1)
+
+
+def _check_columns(path: Path, columns: list[str]) -> None:
+    try:
+        found = _field_names(tuple(columns)).values()
+    except ValueError as error:
+        raise UserError(f"{path}: {error}") from error
+    for required in ("id", "name"):
+        if columns and required not in found:
+            raise UserError(
+                f"{path} has no column named {required}; its columns are {', '.join(columns)}"
+            )
+
+
+@functools.lru_cache(maxsize=1024)
+def _field_names(columns: tuple[str, ...]) -> dict[str, str]:
+    fields: dict[str, str] = {}
+    for column in columns:
+        if (field := column_key(column)) in fields.values():
+            raise ValueError(f"two columns are named {field}")
+        if field in _FIELDS:
+            fields[column] = field
+    return fields
+
+
+def _to_record(given: Mapping[str, Any]) -> EntityRecord:
+    row = given
+    if not given.keys() <= _FIELDS:
+        row = {field: given[column] for column, field in _field_names(tuple(given)).items()}
+    entity_id, name = _text(row.get("id"), "id"), _name(row.get("name"), "name")
+    if entity_id is None or name is None:
+        raise ValueError(f"the {'id' if entity_id is None else 'name'} is missing")
+    entity_type = _text(row.get("type"), "type")
+    aliases = _aliases(row.get("aliases"))
+    return EntityRecord(
+        entity_id,
+        name,
+        entity_type and entity_type.upper(),
+        _text(row.get("description"), "description"),
+        _number(row.get("popularity"), "popularity"),
+        _wikipedia(_text(row.get("wikipedia"), "wikipedia")),
+        _wikidata(_text(row.get("wikidata"), "wikidata")),
+        0,
+        tuple(alias.text for alias in _aliases(row.get("blocked_aliases"))),
+        aliases,
+    )
+
+
+def _text(value: object, field: str) -> str | None:
+    if isinstance(value, str):
+        return value.strip() or None
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return None
+    # Data frames turn a column of whole numbers into floats.
+    if type(value) is int or (type(value) is float and value.is_integer() and abs(value) < 2**53):
+        return str(int(value))
+    raise ValueError(f"the {field} must be text, not {value!r:.60}")
+
+
+def _name(value: object, field: str) -> str | None:
+    text = _text(value, field)
+    if text and len(text) > MAX_NAME_CHARACTERS:
+        raise ValueError(f"the {field} is longer than {MAX_NAME_CHARACTERS} characters")
+    return text and " ".join(text.split())
+
+
+def _number(value: Any, field: str) -> float | None:
+    if value is None or (isinstance(value, str) and not value.strip()):
+        return None
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        number = -1
+    if math.isnan(number):
+        return None
+    if not 0 <= number < math.inf:
+        raise ValueError(
+            f"the {field} must be a plain number of 0 or more, such as 1234.5, not {value!r:.60}"
+        )
+    return number
+
+
+def _aliases(value: object) -> tuple[Alias, ...]:
+    if value is None:
+        return ()
+    items: Iterable[object]
+    if isinstance(value, list):
+        items = value
+    else:
+        text = _text(value, "aliases") or ""
+        if text.startswith(("['", '["', "[{", "[]")) and text.endswith("]"):
+            raise ValueError(f"separate the aliases with |, not as a list: {text:.60}")
+        items = text.split("|")
+    aliases = []
+    for item in items:
+        count = None
+        if isinstance(item, dict):
+            fields = item if "text" in item else {column_key(key): item[key] for key in item}
+            if "text" not in fields:
+                raise ValueError(f'an alias has no "text": {item!r:.60}')
+            item, count = fields["text"], _number(fields.get("count"), "count of an alias")
+        if name := _name(item, "alias"):
+            aliases.append(Alias(name, count))
+    return merge_aliases(aliases) if len(aliases) > 1 else tuple(aliases)
+
+
+def _wikipedia(title: str | None) -> str | None:
+    if title and title.startswith(("http://", "https://")):
+        if not (url := _WIKIPEDIA_URL.fullmatch(title)):
+            raise ValueError(f"wikipedia must be a title in the English Wikipedia, not {title:.80}")
+        title = unquote(url[1])
+    return title and title.replace("_", " ")
+
+
+def _wikidata(item: str | None) -> str | None:
+    if item is None:
+        return None
+    if not (found := _WIKIDATA.fullmatch(item)):
+        raise ValueError(f"wikidata must be an item id such as Q956, not {item!r:.60}")
+    return found[1].upper()

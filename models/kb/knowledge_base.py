@@ -1,0 +1,115 @@
+"""Look-ups in one version of a KB."""
+
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Self, TypeVar
+
+from newslink.models.errors import UserError
+from newslink.models.kb.entities import AliasMatch, Entity, EntityRecord
+from newslink.models.kb.segment import Segment
+from newslink.models.kb.versions import read_manifest, segment_path
+
+_Found = TypeVar("_Found", AliasMatch, tuple[Entity, bool])
+
+
+def _by_popularity(entity: Entity) -> tuple[float, str]:
+    return (1 if entity.popularity is None else -entity.popularity, entity.id)
+
+
+def _best_first(match: AliasMatch) -> tuple[float, float, float, str]:
+    count = -1 if match.count is None else match.count
+    return (-match.gold_count, -count, *_by_popularity(match.entity))
+
+
+class KnowledgeBase:
+    """Never changes once open, and is safe to share among threads."""
+
+    def __init__(self, version: str, segments: Sequence[Segment]) -> None:
+        self.version = version
+        self.segments = tuple(segments)
+
+    @classmethod
+    def open(cls, path: str | Path, version: str | None = None) -> Self:
+        """Opens the current version, or one that was replaced less than a day ago."""
+        manifest = read_manifest(Path(path), version)
+        try:
+            segments = [Segment(segment_path(Path(path), name)) for name in manifest.segments]
+        except sqlite3.Error as error:
+            raise UserError(
+                f"the knowledge base {path} is damaged ({error}); rebuild it"
+            ) from error
+        return cls(manifest.version, segments)
+
+    def close(self) -> None:
+        for segment in self.segments:
+            segment.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def matches(self, key: str, limit: int = 30) -> list[AliasMatch]:
+        """Entities with a name or alias whose `name_key` is `key`, the likeliest first."""
+        found = self._collect(lambda segment, most: segment.matches(key, most), limit)
+        return found if len(self.segments) == 1 else sorted(found, key=_best_first)[:limit]
+
+    def containing(self, key: str, limit: int = 30) -> list[Entity]:
+        """Entities whose name holds all the key's words, the most popular first.
+
+        A Chinese key of two characters or more is sought within Chinese names and aliases.
+        """
+        found = self._collect(
+            lambda segment, most: segment.containing(key, most), limit, lambda item: item[1]
+        )
+        return sorted((entity for entity, _ in found), key=_by_popularity)[:limit]
+
+    def get(self, entity_id: str) -> Entity | None:
+        for segment in reversed(self.segments):
+            if (entity := segment.get(entity_id)) or segment.hides(entity_id):
+                return entity
+        return None
+
+    def find(self, column: str, value: str) -> list[EntityRecord]:
+        """Whole records by `id`, `wikidata` or `wikipedia`."""
+        if column not in ("id", "wikidata", "wikipedia"):
+            raise ValueError(f"entities are not indexed by {column}")
+        return [
+            record
+            for index, segment in enumerate(self.segments)
+            for record in segment.find(column, value)
+            if self._is_current(index, record.id)
+        ]
+
+    def records(self) -> Iterator[EntityRecord]:
+        for index, segment in enumerate(self.segments):
+            yield from (item for item in segment.records() if self._is_current(index, item.id))
+
+    def _is_current(self, index: int, entity_id: str) -> bool:
+        return not any(later.hides(entity_id) for later in self.segments[index + 1 :])
+
+    def _collect(
+        self,
+        search: Callable[[Segment, int], list[_Found]],
+        limit: int,
+        is_blocked: Callable[[_Found], bool] = lambda _: False,
+    ) -> list[_Found]:
+        """At least the best `limit` of each segment, after those hidden or blocked are gone."""
+        collected = []
+        for index, segment in enumerate(self.segments):
+            is_last = index == len(self.segments) - 1
+            most = limit
+            while True:
+                found = search(segment, most)
+                visible = [
+                    item
+                    for item in found
+                    if not is_blocked(item) and (is_last or self._is_current(index, item[0].id))
+                ]
+                if len(found) < most or len(visible) >= limit:
+                    break
+                most *= 2
+            collected += visible
+        return collected

@@ -1,0 +1,134 @@
+"""Gathers the entities of several sources on disk, and merges those that are the same."""
+
+import bisect
+import itertools
+import operator
+import sqlite3
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from newslink.models.kb.entities import (
+    RECORD_COLUMNS,
+    RECORD_PLACEHOLDERS,
+    EntityRecord,
+    merge_records,
+)
+from newslink.models.kb.segment import scratch_database
+
+SHARED_FIELDS = ("id", "wikidata", "wikipedia")
+_SCALE_POINTS = 10_000
+
+
+class DuplicateIdError(Exception):
+    def __init__(self, entity_id: str, place: int, first_place: int) -> None:
+        super().__init__(entity_id, place, first_place)
+        self.entity_id, self.place, self.first_place = entity_id, place, first_place
+
+
+class EntityPool:
+    """Sources are numbered, and a higher number wins."""
+
+    def __init__(self, path: Path) -> None:
+        self._database = scratch_database(path)
+        self._database.executescript(
+            f"CREATE TABLE pool (source, place, {RECORD_COLUMNS});"
+            "CREATE UNIQUE INDEX pool_id ON pool (id, source);"
+        )
+
+    def close(self) -> None:
+        self._database.close()
+
+    def load(self, source: int, records: Iterable[tuple[int, EntityRecord]]) -> int:
+        """Takes records with their places in the source, and returns how many there were."""
+        last: tuple[Any, ...] = ()
+
+        def rows() -> Iterator[tuple[Any, ...]]:
+            nonlocal last
+            for place, record in records:
+                last = (source, place, *record.to_row())
+                yield last
+
+        try:
+            insert = f"INSERT INTO pool VALUES (?, ?, {RECORD_PLACEHOLDERS})"
+            return self._database.executemany(insert, rows()).rowcount
+        except sqlite3.IntegrityError:
+            (first_place,) = self._database.execute(
+                "SELECT place FROM pool WHERE id = ? AND source = ?", (last[2], source)
+            ).fetchone()
+            raise DuplicateIdError(last[2], last[1], first_place) from None
+
+    def unify_popularity(self) -> None:
+        """Puts each source's popularity, by rank, on the scale of the source that has most."""
+        sizes = self._database.execute(
+            "SELECT source FROM pool WHERE popularity IS NOT NULL "
+            "GROUP BY source ORDER BY count(*) DESC, source"
+        ).fetchall()
+        if len(sizes) < 2:
+            return
+        common = self._scale(sizes[0][0])
+        scales = {source: self._scale(source) for (source,) in sizes[1:]}
+
+        def rescaled(source: int, value: float) -> float:
+            own = scales[source]
+            rank = (bisect.bisect_left(own, value) + bisect.bisect_right(own, value)) / 2
+            return common[min(int(rank / len(own) * len(common)), len(common) - 1)]
+
+        self._database.create_function("rescaled", 2, rescaled)
+        self._database.execute(
+            "UPDATE pool SET popularity = rescaled(source, popularity) "
+            "WHERE source != ? AND popularity IS NOT NULL",
+            sizes[0],
+        )
+
+    def _scale(self, source: int) -> list[float]:
+        rows = self._database.execute(
+            "SELECT popularity FROM pool WHERE source = ? AND popularity IS NOT NULL", (source,)
+        )
+        values = np.sort(np.fromiter((value for (value,) in rows), float))
+        points = np.linspace(0, len(values) - 1, min(len(values), _SCALE_POINTS)).round()
+        return [float(value) for value in values[points.astype(int)]]
+
+    def merge(self, first: int, last: int) -> int:
+        """Merges earlier sources' entities into those of sources `first` to `last`.
+
+        Returns how many were absorbed. An entity goes to the one that has its id, if any does.
+        """
+        database = self._database
+        database.executescript(
+            "CREATE INDEX IF NOT EXISTS pool_wikidata ON pool (wikidata, source);"
+            "CREATE INDEX IF NOT EXISTS pool_wikipedia ON pool (wikipedia, source);"
+            "CREATE TABLE claims (earlier INTEGER PRIMARY KEY, later);"
+        )
+        for field in SHARED_FIELDS:
+            database.execute(
+                "INSERT OR IGNORE INTO claims SELECT old.rowid, new.rowid "
+                f"FROM pool new CROSS JOIN pool old ON old.{field} = new.{field} "
+                "WHERE new.source BETWEEN ?1 AND ?2 AND old.source < ?1 ORDER BY new.rowid",
+                (first, last),
+            )
+        absorbed = 0
+        claims = database.execute("SELECT later, earlier FROM claims ORDER BY later, earlier DESC")
+        for later, group in itertools.groupby(claims, operator.itemgetter(0)):
+            record = self._record(later)
+            for _, earlier in group:
+                record = merge_records(self._record(earlier), record)
+                database.execute("DELETE FROM pool WHERE rowid = ?", (earlier,))
+                absorbed += 1
+            database.execute(
+                f"UPDATE pool SET ({RECORD_COLUMNS}) = ({RECORD_PLACEHOLDERS}) WHERE rowid = ?",
+                (*record.to_row(), later),
+            )
+        database.execute("DROP TABLE claims")
+        return absorbed
+
+    def _record(self, rowid: int) -> EntityRecord:
+        query = f"SELECT {RECORD_COLUMNS} FROM pool WHERE rowid = ?"
+        return EntityRecord.from_row(self._database.execute(query, (rowid,)).fetchone())
+
+    def records(self) -> Iterator[EntityRecord]:
+        """Most popular first."""
+        query = f"SELECT {RECORD_COLUMNS} FROM pool ORDER BY popularity DESC, id"
+        return map(EntityRecord.from_row, self._database.execute(query))

@@ -1,0 +1,27 @@
+"""Turns what `--kb` names into a built KB."""
+
+import functools
+from pathlib import Path
+
+from newslink.models.kb.build import build_kb
+from newslink.models.kb.locations import STARTER, cache_folder, file_digest, source_path
+from newslink.models.kb.versions import FORMAT, is_kb, read_manifest
+
+
+def resolve_kb(kb: str | Path | None) -> Path:
+    """The absolute path of a built KB. An entity file is built once for each content."""
+    path = source_path(STARTER if kb is None else kb)
+    if path.is_dir():
+        read_manifest(path)
+        return path.absolute()
+    status = path.stat()
+    digest = _remembered_digest(path.absolute(), (status.st_size, status.st_ctime_ns))
+    built = cache_folder() / f"file-{FORMAT}-{digest}"
+    if not is_kb(built):
+        build_kb([path], built)
+    return built
+
+
+@functools.lru_cache(maxsize=16)
+def _remembered_digest(path: Path, _stamp: tuple[int, int]) -> str:
+    return file_digest(path)

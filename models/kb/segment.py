@@ -1,0 +1,202 @@
+"""One immutable part of a KB: an SQLite file, read through a memory map.
+
+Entities are numbered by falling popularity, so the indexes give the best first without sorting.
+"""
+
+import contextlib
+import hashlib
+import itertools
+import operator
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_json
+
+from newslink.models.kb.entities import (
+    RECORD_COLUMNS,
+    RECORD_PLACEHOLDERS,
+    AliasMatch,
+    Entity,
+    EntityRecord,
+    without_qualifier,
+)
+from newslink.models.text.names import has_han, name_key
+
+_UNKNOWN_COUNT = -1  # A primary key cannot hold a null.
+_WRITE_BATCH = 5000
+_ENTITY_COLUMNS = "e.id, e.name, e.type, e.description, e.popularity, e.wikipedia, e.wikidata, \
+e.gold_count"
+
+_TABLES = f"""
+CREATE TABLE entities (number INTEGER PRIMARY KEY, {RECORD_COLUMNS});
+CREATE TABLE aliases (
+    key, gold_count, count, number, listed, PRIMARY KEY (key, gold_count DESC, count DESC, number)
+) WITHOUT ROWID;
+CREATE TABLE hidden (id PRIMARY KEY) WITHOUT ROWID;
+CREATE VIRTUAL TABLE words USING fts5(
+    terms, content='', columnsize=0, detail=none, tokenize="ascii tokenchars '&+'"
+);
+INSERT INTO words (words, rank) VALUES ('hashsize', 33554432);
+CREATE TEMP TABLE unsorted (key, gold_count, count, number, listed);
+"""
+_INDEXES = """
+INSERT INTO aliases SELECT * FROM unsorted ORDER BY key, gold_count DESC, count DESC, number;
+INSERT INTO words (words) VALUES ('optimize');
+CREATE UNIQUE INDEX by_id ON entities (id);
+CREATE INDEX by_wikipedia ON entities (wikipedia) WHERE wikipedia IS NOT NULL;
+CREATE INDEX by_wikidata ON entities (wikidata) WHERE wikidata IS NOT NULL;
+"""
+
+
+def scratch_database(path: Path) -> sqlite3.Connection:
+    """A database that is thrown away if its writer fails, and so needs no journal."""
+    database = sqlite3.connect(path)
+    database.executescript(
+        "PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF; PRAGMA cache_size=-262144"
+    )
+    return database
+
+
+def _terms(key: str) -> list[str]:
+    """Words or, since Chinese has no spaces, pairs of characters."""
+    if has_han(key):
+        return [
+            pair for pair in map(operator.add, key, key[1:]) if has_han(pair) and " " not in pair
+        ]
+    return key.split()
+
+
+def _index_rows(number: int, record: EntityRecord) -> tuple[list[tuple[Any, ...]], str]:
+    """An entity's rows in the alias table, and its text in the word index."""
+    short_name = without_qualifier(record.name)
+    short_key = name_key(short_name)
+    by_key: dict[str, tuple[int, float, bool]] = {short_key: (0, _UNKNOWN_COUNT, True)}
+    if short_name != record.name:
+        by_key[name_key(record.name)] = (0, _UNKNOWN_COUNT, True)
+    for text, count, gold_count, listed in record.aliases:
+        key = short_key if text == short_name else name_key(text)
+        known_gold, total, known_listed = by_key.get(key, (0, _UNKNOWN_COUNT, False))
+        if count is not None:
+            total = max(total, 0) + count
+        by_key[key] = (known_gold + gold_count, total, known_listed or listed)
+    for text in record.blocked:
+        by_key.pop(name_key(text), None)
+    rows = []
+    terms = _terms(short_key)
+    for key, (gold_count, total, listed) in by_key.items():
+        if key:
+            rows.append((key, gold_count, total, number, int(listed)))
+        if listed and key != short_key and has_han(key):
+            terms += _terms(key)
+    return rows, " ".join(terms)
+
+
+def write_segment(path: Path, records: Iterable[EntityRecord], hidden: Iterable[str] = ()) -> str:
+    """Writes records, given most popular first, and returns a digest of the contents.
+
+    `hidden` are the ids in earlier segments that this one replaces or removes.
+    """
+    digest = hashlib.sha256()
+    numbered = enumerate(records, 1)
+    with contextlib.closing(scratch_database(path)) as database:
+        database.executescript(_TABLES)
+        while batch := list(itertools.islice(numbered, _WRITE_BATCH)):
+            entities = [(number, *record.to_row()) for number, record in batch]
+            digest.update(to_json(entities))
+            indexed = {number: _index_rows(number, record) for number, record in batch}
+            database.executemany(
+                f"INSERT INTO entities VALUES (?, {RECORD_PLACEHOLDERS})", entities
+            )
+            database.executemany(
+                "INSERT INTO unsorted VALUES (?, ?, ?, ?, ?)",
+                (row for rows, _ in indexed.values() for row in rows),
+            )
+            database.executemany(
+                "INSERT INTO words (rowid, terms) VALUES (?, ?)",
+                ((number, terms) for number, (_, terms) in indexed.items()),
+            )
+        hidden_rows = [(entity_id,) for entity_id in sorted(set(hidden))]
+        digest.update(to_json(hidden_rows))
+        database.executemany("INSERT INTO hidden VALUES (?)", hidden_rows)
+        database.executescript(_INDEXES)
+    return digest.hexdigest()[:24]
+
+
+class Segment:
+    """Safe to share among threads."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._lock = threading.Lock()
+        self._database = sqlite3.connect(
+            f"{path.absolute().as_uri()}?immutable=1", uri=True, check_same_thread=False
+        )
+        self._database.executescript(f"PRAGMA trusted_schema=OFF; PRAGMA mmap_size={1 << 40}")
+        self.size: int = self._query("SELECT coalesce(max(number), 0) FROM entities")[0][0]
+
+    def close(self) -> None:
+        self._database.close()
+
+    def _query(self, sql: str, *parameters: object) -> list[tuple[Any, ...]]:
+        with self._lock:
+            return self._database.execute(sql, parameters).fetchall()
+
+    def matches(self, key: str, limit: int) -> list[AliasMatch]:
+        rows = self._query(
+            f"SELECT {_ENTITY_COLUMNS}, a.count, a.gold_count, a.listed "
+            "FROM aliases a CROSS JOIN entities e USING (number) WHERE a.key = ? "
+            "ORDER BY a.gold_count DESC, a.count DESC, a.number LIMIT ?",
+            key,
+            limit,
+        )
+        return [
+            AliasMatch(Entity(*row[:8]), None if row[8] < 0 else row[8], row[9], bool(row[10]))
+            for row in rows
+        ]
+
+    def containing(self, key: str, limit: int) -> list[tuple[Entity, bool]]:
+        """Each entity comes with whether it blocks the key."""
+        query = " ".join(
+            '"{}"'.format(term.replace('"', "")) for term in dict.fromkeys(_terms(key))
+        )
+        if not query:
+            return []
+        rows = self._query(
+            f"SELECT {_ENTITY_COLUMNS}, e.blocked, NULL FROM words CROSS JOIN entities e "
+            "ON e.number = words.rowid WHERE words MATCH ? ORDER BY words.rowid LIMIT ?",
+            query,
+            limit,
+        )
+        return [
+            (
+                Entity(*row[:8]),
+                bool(row[8]) and key in map(name_key, EntityRecord.from_row(row).blocked),
+            )
+            for row in rows
+        ]
+
+    def get(self, entity_id: str) -> Entity | None:
+        rows = self._query(f"SELECT {_ENTITY_COLUMNS} FROM entities e WHERE id = ?", entity_id)
+        return Entity(*rows[0]) if rows else None
+
+    def find(self, column: str, value: str) -> list[EntityRecord]:
+        rows = self._query(f"SELECT {RECORD_COLUMNS} FROM entities WHERE {column} = ?", value)
+        return [EntityRecord.from_row(row) for row in rows]
+
+    def records(self) -> Iterator[EntityRecord]:
+        for start in range(0, self.size, _WRITE_BATCH):
+            rows = self._query(
+                f"SELECT {RECORD_COLUMNS} FROM entities WHERE number > ? ORDER BY number LIMIT ?",
+                start,
+                _WRITE_BATCH,
+            )
+            yield from map(EntityRecord.from_row, rows)
+
+    def hides(self, entity_id: str) -> bool:
+        return bool(self._query("SELECT 1 FROM hidden WHERE id = ?", entity_id))
+
+    def hidden(self) -> list[str]:
+        return [entity_id for (entity_id,) in self._query("SELECT id FROM hidden")]

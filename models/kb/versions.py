@@ -1,0 +1,124 @@
+"""A KB's folder: immutable segments, a manifest for each version, and the current manifest."""
+
+import contextlib
+import fcntl
+import hashlib
+import os
+import shutil
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel, StringConstraints, ValidationError
+
+from newslink.models.errors import UserError
+
+FORMAT = 1
+KEEP_REPLACED_SECONDS = 24 * 3600
+_MANIFEST = "manifest.json"
+_OWN_NAMES = {_MANIFEST, "segments", "versions", ".lock", ".scratch", ".dumps"}
+_Digest = Annotated[str, StringConstraints(pattern="^[0-9a-f]+$")]
+
+
+class _Format(BaseModel):
+    format: int
+
+
+class Manifest(_Format):
+    version: _Digest
+    segments: list[_Digest]
+    """Oldest first."""
+
+
+def is_kb(path: Path) -> bool:
+    return (path / _MANIFEST).is_file()
+
+
+def segment_path(kb: Path, digest: str) -> Path:
+    return kb / "segments" / f"{digest}.sqlite"
+
+
+def read_manifest(kb: Path, version: str | None = None) -> Manifest:
+    if not is_kb(kb):
+        raise UserError(f"{kb} is not a knowledge base; `newslink kb build` makes one")
+    path = kb / _MANIFEST if version is None else kb / "versions" / f"{version}.json"
+    try:
+        text = path.read_bytes()
+        if (found := _Format.model_validate_json(text).format) != FORMAT:
+            raise UserError(f"{kb} has KB format {found}, but this newslink reads format {FORMAT}")
+        return Manifest.model_validate_json(text)
+    except FileNotFoundError as error:
+        raise UserError(f"{kb} does not hold version {version}") from error
+    except (OSError, ValidationError) as error:
+        raise UserError(f"cannot read {path}: it is damaged or not readable") from error
+
+
+def current_version(path: str | Path) -> str:
+    return read_manifest(Path(path)).version
+
+
+@contextlib.contextmanager
+def writing(kb: Path) -> Iterator[Path]:
+    """Waits to be the KB's only writer, and yields an empty folder for unfinished files."""
+    try:
+        kb.mkdir(parents=True, exist_ok=True)
+        if not is_kb(kb) and {entry.name for entry in kb.iterdir()} - _OWN_NAMES:
+            raise UserError(f"{kb} holds other files; a knowledge base needs a folder of its own")
+        lock = (kb / ".lock").open("a")
+    except OSError as error:
+        raise UserError(f"cannot write a knowledge base at {kb}: {error.strerror}") from error
+    with lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        scratch = kb / ".scratch"
+        shutil.rmtree(scratch, ignore_errors=True)
+        scratch.mkdir()
+        try:
+            yield scratch
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+
+
+def publish(kb: Path, kept: Sequence[str], new_segment: Path, digest: str) -> str:
+    """Makes `kept` and the new segment the current version. Call it within `writing`."""
+    segments = [*kept, digest]
+    version = hashlib.sha256(f"{FORMAT} {' '.join(segments)}".encode()).hexdigest()[:16]
+    manifest = Manifest(format=FORMAT, version=version, segments=segments)
+    _move_durably(new_segment, segment_path(kb, digest))
+    with contextlib.suppress(UserError, FileNotFoundError):
+        # A version's age counts from when it was replaced.
+        os.utime(kb / "versions" / f"{current_version(kb)}.json")
+    for target in (kb / "versions" / f"{version}.json", kb / _MANIFEST):
+        draft = new_segment.with_name(_MANIFEST)
+        draft.write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
+        _move_durably(draft, target)
+    _delete_old_versions(kb)
+    return version
+
+
+def _move_durably(source: Path, target: Path) -> None:
+    target.parent.mkdir(exist_ok=True)
+    _sync(source)
+    source.replace(target)
+    _sync(target.parent)
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _delete_old_versions(kb: Path) -> None:
+    used = set()
+    for path in (kb / "versions").glob("*.json"):
+        if time.time() - path.stat().st_mtime > KEEP_REPLACED_SECONDS:
+            path.unlink()
+        else:
+            with contextlib.suppress(UserError):
+                used.update(read_manifest(kb, path.stem).segments)
+    for path in (kb / "segments").glob("*.sqlite"):
+        if path.stem not in used:
+            path.unlink()
