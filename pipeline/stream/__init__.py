@@ -1,0 +1,1 @@
+"""Reading from Kafka: client settings, the connection, batches and metrics."""

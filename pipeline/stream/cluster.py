@@ -1,0 +1,201 @@
+"""A connection to Kafka, with kafka-python's failures sorted into outages and mistakes."""
+
+import contextlib
+import logging
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from kafka import KafkaAdminClient, KafkaConsumer, OffsetAndMetadata, TopicPartition, errors
+from kafka.consumer.fetcher import ConsumerRecord
+from kafka.net.compat import KafkaNetClient
+
+from newslink.models.errors import UserError
+from newslink.pipeline.stream.settings import ClientSettings
+
+_DEFAULTS = {
+    "client_id": "newslink",
+    "bootstrap_timeout_ms": 10_000,
+    "request_timeout_ms": 15_000,
+    "reconnect_backoff_max_ms": 2_000,
+    # We fetch only what we know to be there, and a waiting fetch holds up the next request.
+    "fetch_max_wait_ms": 20,
+    "fetch_max_bytes": 16 << 20,
+}
+# The output folder, not Kafka, knows where we are; a position that is gone must be an error.
+_FIXED = {
+    "group_id": None,
+    "enable_auto_commit": False,
+    "auto_offset_reset": "none",
+    "isolation_level": "read_committed",
+    "allow_auto_create_topics": False,
+    "metrics_enabled": False,
+}
+# After a position out of range, the next look at the offsets names what is gone.
+_PASSING = (
+    errors.RetriableError,
+    errors.KafkaProtocolError,
+    errors.UnknownBrokerIdError,
+    errors.OffsetOutOfRangeError,
+)
+
+
+class Outage(Exception):
+    """Kafka does not answer now, and may later."""
+
+
+@dataclass(frozen=True)
+class Topic:
+    id: str
+    partitions: tuple[TopicPartition, ...]
+
+
+class _LastError(logging.Handler):
+    """kafka-python raises a bare timeout and only logs its cause."""
+
+    message = ""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        _, found, cause = record.getMessage().partition("Connection lost: ")
+        if found:
+            self.message = cause.removeprefix("KafkaConnectionError: ")
+
+
+class Cluster:
+    """Connects on first use, and afresh after an `Outage`."""
+
+    def __init__(self, brokers: str, settings: ClientSettings) -> None:
+        self.brokers = brokers
+        self._settings = settings
+        self._clients: tuple[KafkaAdminClient, KafkaConsumer] | None = None
+        self._networks: list[KafkaNetClient] = []
+        self._last_error = _LastError(logging.ERROR)
+        # Its debug lines hold passwords, and an outage would flood the log.
+        library_log = logging.getLogger("kafka")
+        library_log.setLevel(logging.ERROR)
+        library_log.propagate = False
+        library_log.handlers = [self._last_error]
+
+    def topics(self, names: Sequence[str]) -> dict[str, Topic]:
+        with self._connection() as (admin, _):
+            described = admin.describe_topics(list(names))
+            for topic in described:
+                error = errors.for_code(topic["error_code"])
+                if error in (errors.UnknownTopicOrPartitionError, errors.InvalidTopicError):
+                    raise UserError(f"there is no topic {topic['name']!r} at {self.brokers}")
+                if error is not errors.NoError:
+                    raise error(topic["name"])
+        return {
+            topic["name"]: Topic(
+                # Brokers before 2.8 have no topic ids.
+                id=str(topic.get("topic_id") or ""),
+                partitions=tuple(
+                    TopicPartition(topic["name"], index)
+                    for index in sorted(each["partition_index"] for each in topic["partitions"])
+                ),
+            )
+            for topic in described
+        }
+
+    def first_offsets(self, partitions: Collection[TopicPartition]) -> dict[TopicPartition, int]:
+        with self._connection() as (_, consumer):
+            return self._ask_all(consumer.beginning_offsets, partitions)
+
+    def end_offsets(self, partitions: Collection[TopicPartition]) -> dict[TopicPartition, int]:
+        """Where each partition ends, or its oldest open transaction begins."""
+        with self._connection() as (_, consumer):
+            return self._ask_all(consumer.end_offsets, partitions)
+
+    @staticmethod
+    def _ask_all(ask: Any, partitions: Collection[TopicPartition]) -> dict[TopicPartition, int]:
+        try:
+            return dict(ask(list(partitions)))
+        except KeyError as error:
+            # The client leaves out a partition whose leader it does not know yet.
+            raise errors.LeaderNotAvailableError(str(error)) from None
+
+    def offsets_at(
+        self, partitions: Collection[TopicPartition], time: datetime
+    ) -> dict[TopicPartition, int]:
+        """The first offset at or after a time; the end, where there is none."""
+        ends = self.end_offsets(partitions)
+        milliseconds = max(0, int(time.timestamp() * 1000))
+        with self._connection() as (_, consumer):
+            found = consumer.offsets_for_times(dict.fromkeys(partitions, milliseconds))
+        return {each: found[each].offset if found[each] else ends[each] for each in partitions}
+
+    def seek(self, positions: Mapping[TopicPartition, int]) -> None:
+        """Keeps what has been fetched ahead for a partition that is already in place."""
+        with self._connection() as (_, consumer):
+            is_new = consumer.assignment() != set(positions)
+            if is_new:
+                consumer.assign(list(positions))
+            for partition, offset in positions.items():
+                if is_new or consumer.position(partition, timeout_ms=0) != offset:
+                    consumer.seek(partition, offset)
+
+    def poll(self, limit: int) -> tuple[list[ConsumerRecord], dict[TopicPartition, int]]:
+        """Some messages, and the positions after them, which also pass gaps in the offsets."""
+        with self._connection() as (_, consumer):
+            fetched = consumer.poll(timeout_ms=100, max_records=limit)
+            positions = {
+                partition: consumer.position(partition, timeout_ms=0)
+                for partition in consumer.assignment()
+            }
+        return [message for messages in fetched.values() for message in messages], positions
+
+    def commit_offsets(self, group: str, offsets: Mapping[TopicPartition, int]) -> str | None:
+        """Returns the reason if that failed: reading goes on without it."""
+        request = {partition: OffsetAndMetadata(offset) for partition, offset in offsets.items()}
+        try:
+            results = self._clients[0].alter_group_offsets(group, request) if self._clients else {}
+        except errors.KafkaError as error:
+            return type(error).__name__
+        failures = [error.__name__ for error in results.values() if error is not errors.NoError]
+        return failures[0] if failures else None if results else "no connection"
+
+    def close(self) -> None:
+        for network in self._networks:
+            network.close()
+        self._networks = []
+        self._clients = None
+
+    def _open_network(self, **config: Any) -> KafkaNetClient:
+        """Keeps hold of each client's thread and sockets, which a failed start would leak."""
+        network = KafkaNetClient(**config)
+        # kafka-python 3.0 drops this option on its way here, and would create a deleted topic.
+        network.cluster.config["allow_auto_create_topics"] = False
+        self._networks.append(network)
+        return network
+
+    def _connect(self) -> tuple[KafkaAdminClient, KafkaConsumer]:
+        config = {
+            **_DEFAULTS,
+            **self._settings.values,
+            "bootstrap_servers": [broker.strip() for broker in self.brokers.split(",")],
+            "kafka_client": self._open_network,
+        }
+        shared = {name: config[name] for name in config.keys() & KafkaAdminClient.DEFAULT_CONFIG}
+        try:
+            return KafkaAdminClient(**shared), KafkaConsumer(**config, **_FIXED)
+        except (ValueError, errors.KafkaConfigurationError) as error:
+            raise UserError(f"wrong Kafka address or setting: {self._cause(error)}") from None
+
+    @contextlib.contextmanager
+    def _connection(self) -> Iterator[tuple[KafkaAdminClient, KafkaConsumer]]:
+        self._last_error.message = ""
+        try:
+            self._clients = self._clients or self._connect()
+            yield self._clients
+        except (errors.SaslAuthenticationFailedError, errors.AuthorizationError) as error:
+            raise UserError(f"{self.brokers} refused access: {self._cause(error)}") from None
+        except errors.LogTruncationError as error:
+            raise UserError(f"Kafka dropped messages after we read them: {error}") from None
+        except _PASSING as error:
+            cause = self._settings.without_secrets(self._last_error.message) or self._cause(error)
+            self.close()
+            raise Outage(cause) from None
+
+    def _cause(self, error: Exception) -> str:
+        return self._settings.without_secrets(" ".join(str(error).split()))
