@@ -45,6 +45,7 @@ setup(
         "prometheus-client>=0.27,<1",
         "pyarrow>=25,<26",
         "pydantic>=2.14,<3",
+        "python-dateutil>=2.9,<3",
         "python-snappy>=0.7,<1",
         "pytorch-crf>=0.7.2,<0.8",
         "regex>=2026.1",
