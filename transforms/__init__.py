@@ -1,1 +1,17 @@
 """Beam transforms: read, chunk, recognize, link and write."""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from newslink.transforms.annotate import AnnotateEntities, TableRows
+
+__all__ = ["AnnotateEntities", "TableRows"]
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on demand, so that reading our output does not bring in Beam.
+    if name in __all__:
+        from newslink.transforms import annotate
+
+        return getattr(annotate, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,80 @@
+"""Starts a Dask cluster on loopback, or joins one."""
+
+import contextlib
+import logging
+import os
+from collections.abc import Iterator
+from typing import Any
+
+import dask
+from dask.system import CPU_COUNT
+from distributed import Client, Nanny, Scheduler, SpecCluster
+
+from newslink.models.errors import UserError
+from newslink.models.options import Device
+
+_LOOPBACK = "127.0.0.1"
+_log = logging.getLogger(__name__)
+
+
+def threads_each(workers: int) -> int:
+    return max(1, int(CPU_COUNT) // workers)
+
+
+def share_gpus(workers: int, gpus: list[str]) -> list[dict[str, str]]:
+    """Each worker's environment. It sees one GPU, dealt in turn."""
+    return [
+        {"CUDA_VISIBLE_DEVICES": gpus[index % len(gpus)]} if gpus else {}
+        for index in range(workers)
+    ]
+
+
+def _visible_gpus(device: Device) -> list[str]:
+    if device == "cpu":
+        return []
+    if (listed := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
+        return [gpu for gpu in listed.split(",") if gpu]
+    import torch
+
+    return [str(index) for index in range(torch.cuda.device_count())]
+
+
+@contextlib.contextmanager
+def start(workers: int, device: Device) -> Iterator[Client]:
+    quiet = {"host": _LOOPBACK, "dashboard": False, "dashboard_address": f"{_LOOPBACK}:0"}
+    # Dask's memory limit would count the mapped KB against every worker, and pause them all.
+    worker = {**quiet, "nthreads": 1, "memory_limit": 0, "silence_logs": logging.ERROR}
+    specs = {
+        index: {"cls": Nanny, "options": {**worker, "env": environment}}
+        for index, environment in enumerate(share_gpus(workers, _visible_gpus(device)))
+    }
+    settings = {
+        # Dask cannot turn its HTTP servers off, but they can serve nothing.
+        "distributed.scheduler.http.routes": [],
+        "distributed.worker.http.routes": [],
+        "distributed.worker.profile.enabled": False,
+        # Loading a model holds up a worker's event loop, which is no cause for alarm.
+        "distributed.admin.tick.limit": "1h",
+    }
+    scheduler = {"cls": Scheduler, "options": {**quiet, "port": 0}}
+    with (
+        dask.config.set(settings),
+        SpecCluster(specs, scheduler, silence_logs=logging.ERROR) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        client.wait_for_workers(workers)
+        yield client
+
+
+@contextlib.contextmanager
+def join(address: str | None, scheduler_file: str | None, timeout: Any) -> Iterator[Client]:
+    try:
+        client = Client(
+            address, scheduler_file=scheduler_file, timeout=timeout or 10, set_as_default=False
+        )
+    except (OSError, ValueError) as error:
+        raise UserError(f"no Dask scheduler answers at {address or scheduler_file}") from error
+    with client:
+        if not client.nthreads():
+            _log.warning("the Dask cluster has no workers yet; waiting for one")
+        yield client

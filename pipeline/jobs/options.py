@@ -1,0 +1,22 @@
+"""How a job reads its input and where it runs."""
+
+from dataclasses import dataclass, field
+
+from newslink.transforms.reading.options import InputOptions
+from newslink.transforms.units import Span
+
+LOCAL_RUNNER = "DirectRunner"
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobOptions:
+    """The JOB options of the command line."""
+
+    input: InputOptions = field(default_factory=InputOptions)
+    store_text: bool = True
+    rejected: tuple[Span, ...] = ()
+    workers: int | None = None
+    threads: int | None = None
+    runner: str = LOCAL_RUNNER
+    scheduler: str | None = None
+    beam_options: tuple[str, ...] = ()

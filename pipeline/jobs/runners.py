@@ -1,0 +1,120 @@
+"""Where the Beam pipeline of each batch runs."""
+
+import contextlib
+import logging
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import apache_beam as beam
+from apache_beam.options.pipeline_options import DirectOptions, PipelineOptions
+from apache_beam.runners.portability.fn_api_runner import FnApiRunner
+from apache_beam.runners.runner import create_runner
+
+from newslink.models.errors import UserError
+from newslink.models.options import Device
+from newslink.pipeline.jobs.options import JobOptions
+
+# Units take seconds each, so a runner that we cannot ask is given this many at once.
+_ASSUMED_WORKERS = 8
+
+
+@dataclass(frozen=True, kw_only=True)
+class Runner:
+    create: Callable[[], Any]
+    options: PipelineOptions
+    threads: int | None
+    workers: Callable[[], int]
+    needs_reshuffle: bool = False
+
+    def run(self, build: Callable[[beam.Pipeline], None]) -> None:
+        pipeline = beam.Pipeline(self.create(), self.options)
+        build(pipeline)
+        result = None
+        try:
+            # By default it would first copy the whole pipeline through a protocol buffer.
+            result = pipeline.run(test_runner_api=False)
+            result.wait_until_finish()
+        except Exception as error:
+            # Beam raises a copy of a DoFn's error, which has lost its errno and its wording.
+            if hasattr(error, "_tagged_with_step") and error.__context__:
+                raise error.__context__ from None
+            raise
+        finally:
+            # DaskRunner opens a client for each pipeline and never closes it.
+            if client := getattr(result, "client", None):
+                client.close()
+
+
+@contextlib.contextmanager
+def open_runner(job: JobOptions, device: Device) -> Iterator[Runner]:
+    # It logs the traceback of every error that it goes on to raise.
+    logging.getLogger("apache_beam.runners.common").setLevel(logging.CRITICAL)
+    name = job.runner.lower().removesuffix("runner")
+    if name == "dask" or (name == "direct" and (job.scheduler or (job.workers or 1) > 1)):
+        with _dask_runner(job, device) as runner:
+            yield runner
+    elif name == "direct":
+        # Beam's own DirectRunner would try to download Prism.
+        options = _pipeline_options(job)
+        if options.view_as(DirectOptions).direct_running_mode == "multi_processing":
+            raise UserError("multi_processing hangs when a worker dies; use --workers instead")
+        yield Runner(create=FnApiRunner, options=options, threads=job.threads, workers=lambda: 1)
+    else:
+        try:
+            runner_type = type(create_runner(job.runner))
+        except (ValueError, ImportError) as error:
+            raise UserError(
+                f"cannot use --runner {job.runner}: name DirectRunner, dask, or another "
+                "Beam runner that is installed"
+            ) from error
+        yield Runner(
+            create=runner_type,
+            options=_pipeline_options(job),
+            threads=job.threads,
+            workers=lambda: job.workers or _ASSUMED_WORKERS,
+            needs_reshuffle=True,
+        )
+
+
+@contextlib.contextmanager
+def _dask_runner(job: JobOptions, device: Device) -> Iterator[Runner]:
+    try:
+        from apache_beam.runners.dask.dask_runner import DaskOptions, DaskRunner
+
+        from newslink.pipeline.jobs import dask_cluster
+    except ImportError as error:
+        raise UserError("workers need Dask: pip install 'newslink[dask]'") from error
+    options = _pipeline_options(job)
+    dask = options.view_as(DaskOptions)
+    address = job.scheduler or dask.address
+    joining = bool(address or dask.scheduler_file)
+    if joining and job.workers:
+        raise UserError("--workers starts a cluster and a scheduler address joins one; give one")
+    workers = job.workers or 1
+    with (
+        dask_cluster.join(address, dask.scheduler_file, dask.timeout)
+        if joining
+        else dask_cluster.start(workers, device)
+    ) as client:
+        dask.address, dask.scheduler_file = client.scheduler.address, None
+        dask.partition_size, dask.npartitions = 1, None
+        yield Runner(
+            create=DaskRunner,
+            options=options,
+            threads=job.threads or (None if joining else dask_cluster.threads_each(workers)),
+            workers=lambda: max(1, sum(client.nthreads().values())),
+        )
+
+
+def _pipeline_options(job: JobOptions) -> PipelineOptions:
+    options = PipelineOptions(list(job.beam_options))
+    if job.beam_options:
+        try:
+            known = options.get_all_options(drop_default=True)
+            given = options.get_all_options(drop_default=True, retain_unknown_options=True)
+        except SystemExit as error:  # argparse has printed the cause.
+            raise UserError("cannot read the Beam options after --") from error
+        if unknown := sorted(given.keys() - known.keys()):
+            raise UserError(f"Beam has no option --{unknown[0]}; ours go before the --")
+    return options

@@ -1,0 +1,27 @@
+"""The JSON summary that each run leaves."""
+
+from datetime import datetime
+from typing import Any
+
+from newslink.transforms.staging import Tally
+
+_STAGES = ("start", "load", "plan", "read", "chunk", "recognize", "link", "write", "pipeline")
+
+
+def summarize(total: Tally, started_at: datetime, seconds: float) -> dict[str, Any]:
+    stages = {stage: total.seconds.get(stage, 0.0) for stage in (*_STAGES, "commit")}
+    return {
+        "started_at": started_at.isoformat(),
+        "records": total.records,
+        "documents": total.documents,
+        "rejects": total.rejects.total(),
+        "mentions": total.mentions,
+        "linked": total.linked,
+        "characters": total.characters,
+        "rejects_by_reason": dict(total.rejects),
+        "warnings": dict(total.warnings),
+        "records_per_second": round(total.records / seconds, 2),
+        "reject_rate": total.rejects.total() / max(total.records, 1),
+        "link_rate": total.linked / max(total.mentions, 1),
+        "seconds": {name: round(value, 3) for name, value in {**stages, "total": seconds}.items()},
+    }

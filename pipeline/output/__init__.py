@@ -1,0 +1,1 @@
+"""The output folder: its tables, its record of progress, and commits."""

@@ -1,0 +1,1 @@
+"""Reads articles: file formats, and the mapping from a record to a Document."""

@@ -1,0 +1,45 @@
+"""Where a record holds the parts of an article."""
+
+from dataclasses import dataclass
+
+TEXT_COLUMNS = ("text", "maintext", "plain_text", "body", "content")
+ID_COLUMNS = ("id", "doc_id")
+TITLE_COLUMNS = ("title", "headline")
+URL_COLUMNS = ("url",)
+LANGUAGE_COLUMNS = ("lang", "language")
+PUBLISHED_COLUMNS = ("published_at", "date", "date_publish", "publish_date", "published_date")
+UPDATED_COLUMNS = ("updated_at", "date_modify")
+# Only RealNews has this column, and it writes every date with the month first.
+REALNEWS_COLUMN = "warc_date"
+
+
+@dataclass(frozen=True, kw_only=True)
+class InputOptions:
+    text_column: str | None = None
+    id_column: str | None = None
+    keep_columns: tuple[str, ...] = ()
+    date_format: str | None = None
+    encoding: str = "utf-8"
+
+    @property
+    def text_columns(self) -> tuple[str, ...]:
+        return (self.text_column,) if self.text_column else TEXT_COLUMNS
+
+    @property
+    def id_columns(self) -> tuple[str, ...]:
+        return (self.id_column,) if self.id_column else ID_COLUMNS
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Every name that is looked up."""
+        return (
+            *self.text_columns,
+            *self.id_columns,
+            *TITLE_COLUMNS,
+            *URL_COLUMNS,
+            *LANGUAGE_COLUMNS,
+            *PUBLISHED_COLUMNS,
+            *UPDATED_COLUMNS,
+            REALNEWS_COLUMN,
+            *self.keep_columns,
+        )
