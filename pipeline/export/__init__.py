@@ -1,0 +1,1 @@
+"""Turns output folders into files that load into a graph store."""

@@ -1,0 +1,85 @@
+"""Loads exports into a real Neo4j: first with the bulk importer, then with the daily Cypher."""
+
+import pytest
+
+from tests.integration.maven import require_java
+from tests.integration.neo4j_server import Neo4j
+from tests.pipeline.export.folders import TwoDays, expected_graph, export
+
+
+@pytest.fixture(scope="module")
+def days(tmp_path_factory):
+    return TwoDays(tmp_path_factory.mktemp("days"), "neo4j")
+
+
+@pytest.fixture(scope="module")
+def neo4j(days, tmp_path_factory):
+    """Holds the first day, from the bulk importer. Tests that write use a label prefix."""
+    require_java()
+    neo4j = Neo4j(tmp_path_factory.mktemp("neo4j"))
+    neo4j.bulk_import(days.first)
+    try:
+        neo4j.start()
+        assert neo4j.query("SHOW SETTINGS 'dbms.usage_report.enabled' YIELD value") == [("false",)]
+        neo4j.run_file(days.first / "constraints.cypher")
+        yield neo4j
+    finally:
+        neo4j.stop()
+
+
+def graph(neo4j, prefix=""):
+    queries = {
+        "documents": f"MATCH (d:{prefix}Document) RETURN d.doc_id, d.title",
+        "entities": f"MATCH (e:{prefix}Entity) RETURN e.entity_id, e.name",
+        "edges": f"MATCH (d)-[m:{prefix}MENTIONS]->(e) RETURN d.doc_id, e.entity_id, m.count",
+    }
+    return {name: sorted(neo4j.query(query)) for name, query in queries.items()}
+
+
+def everything(neo4j):
+    """Every property with its type, and the internal ids, which show any re-creation."""
+    described = (
+        "RETURN elementId(x), [key IN keys(x) | [key, x[key], valueType(x[key])]] "
+        "ORDER BY elementId(x)"
+    )
+    rows = neo4j.query(f"MATCH (x) {described}") + neo4j.query(f"MATCH ()-[x]->() {described}")
+    return [(element, sorted(properties)) for element, properties in rows]
+
+
+def test_the_bulk_import_holds_the_tables(neo4j, days):
+    assert graph(neo4j) == expected_graph(days.first_articles)
+    assert neo4j.query(
+        "MATCH (d {doc_id: 'twice'})-[m]->(e {entity_id: 'Ada'}) "
+        "RETURN m.score, m.fields, m.start_chars, m.end_chars, d.processed_at.day, e.is_nil"
+    ) == [(0.9, ["text", "text"], [0, 8], [3, 11], 1, False)]
+
+
+def test_the_daily_load_of_an_imported_day_changes_nothing(neo4j, days):
+    imported = everything(neo4j)
+    neo4j.load(days.first)
+    assert everything(neo4j) == imported
+
+
+def test_daily_loads_follow_the_tables(neo4j, tmp_path):
+    days = TwoDays(tmp_path, "neo4j", label_prefix="News_")
+    others = graph(neo4j)
+    neo4j.load(days.first)
+    assert graph(neo4j, "News_") == expected_graph(days.first_articles)
+
+    neo4j.load(days.second)
+    assert graph(neo4j, "News_") == expected_graph(days.final_articles)
+    loaded = everything(neo4j)
+    neo4j.load(days.second)
+    assert everything(neo4j) == loaded
+
+    # Old files cannot undo a correction, though they bring back a deleted document.
+    neo4j.load(days.first)
+    undeleted = [each for each in days.first_articles if each["doc_id"] == days.withdrawn]
+    assert graph(neo4j, "News_") == expected_graph(days.final_articles + undeleted)
+
+    neo4j.query("MATCH (e:News_Entity {entity_id: 'Right'}) CREATE (:Client)-[:WATCHES]->(e)")
+    options = {"label_prefix": "News_", "min_score": 1.0, "nil": False}
+    neo4j.load(export(days.folder, tmp_path / "strict", "neo4j", **options))
+    assert graph(neo4j, "News_")["edges"] == []
+    assert graph(neo4j, "News_")["entities"] == [("Right", "Right")]
+    assert graph(neo4j) == others
