@@ -19,7 +19,6 @@ class InputOptions:
     id_column: str | None = None
     keep_columns: tuple[str, ...] = ()
     date_format: str | None = None
-    encoding: str = "utf-8"
 
     @property
     def text_columns(self) -> tuple[str, ...]:

@@ -16,6 +16,7 @@ from newslink.models.records import (
     Reject,
     stable_id,
 )
+from newslink.models.tables import column_key, is_utf8
 from newslink.transforms.reading import options as columns
 from newslink.transforms.reading.dates import BadDateError, parse_date
 from newslink.transforms.reading.options import InputOptions
@@ -41,24 +42,16 @@ class Malformed:
     payload: str | None = None
 
 
-def fold(name: str) -> str:
-    return name.strip().casefold()
-
-
-def has_undecoded_bytes(text: str) -> bool:
-    return not text.isascii() and _SURROGATE.search(text) is not None
-
-
 class Fields:
     """Looks up a record's values by name, in any letter case, or by dotted path."""
 
     def __init__(self, record: Record) -> None:
         self._record = record
-        self._folded = {fold(str(name)): value for name, value in record.items()}
+        self._folded = {column_key(str(name)): value for name, value in record.items()}
 
     def get(self, name: str) -> Any:
         """ABSENT where there is no such column. The exact spelling wins over another."""
-        value = self._record.get(name, self._folded.get(fold(name), ABSENT))
+        value = self._record.get(name, self._folded.get(column_key(name), ABSENT))
         if value is ABSENT and "." in name:
             head, _, rest = name.partition(".")
             inner = self.get(head)
@@ -79,8 +72,8 @@ class Fields:
 
 def parse_json(text: str) -> Record | Malformed:
     """`text` was decoded with errors="surrogateescape"."""
-    if has_undecoded_bytes(text):
-        return Malformed("bad_encoding", "the bytes are not text in the expected encoding", text)
+    if not is_utf8(text):
+        return Malformed("bad_encoding", "it is not UTF-8 text", text)
     too_deep = Malformed("too_deep", f"nested more than {MAX_NESTING} levels deep", text)
     try:
         record = json.loads(text.lstrip("\ufeff"), strict=False)
@@ -135,7 +128,7 @@ def from_record(
 
     def mend(text: str) -> str:
         # Half an emoji, left by a cut, cannot be stored. One character for one keeps offsets.
-        if not has_undecoded_bytes(text):
+        if is_utf8(text):
             return text
         warnings["replaced_character"] += 1
         return _SURROGATE.sub("\ufffd", text)
@@ -214,5 +207,5 @@ def _as_string(value: object) -> str:
 
 
 def _language(tag: str | None) -> str | None:
-    code = re.split("[-_ ]", fold(tag or ""), maxsplit=1)[0]
+    code = re.split("[-_]", column_key(tag or ""), maxsplit=1)[0]
     return None if code in _NO_LANGUAGE else _LANGUAGES.get(code, code)

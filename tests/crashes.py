@@ -1,0 +1,127 @@
+"""Runs `newslink` in processes that can be killed.
+
+They are forked from a server that has done the imports, which would otherwise take most of
+each life, and most of the test's time.
+"""
+
+import errno
+import itertools
+import multiprocessing
+import os
+import random
+import signal
+import sys
+import time
+from pathlib import Path
+
+from tests import outputs
+
+_CONTEXT = multiprocessing.get_context("forkserver")
+_CONTEXT.set_forkserver_preload(
+    [
+        "newslink.models.annotator",
+        "newslink.pipeline.cli",
+        "newslink.pipeline.files.job",
+        "transformers.models.bert.modeling_bert",
+        "transformers.models.longformer.modeling_longformer",
+    ]
+)
+KILLED = -signal.SIGKILL
+
+
+def start(arguments, *, log=None, prepare=None):
+    """A multiprocessing.Process. `prepare`, which must be picklable, is called in it first."""
+    process = _CONTEXT.Process(target=_main, args=(list(map(str, arguments)), log, prepare))
+    process.start()
+    return process
+
+
+def finish(process, timeout=300):
+    """The exit status."""
+    process.join(timeout)
+    if process.is_alive():
+        process.kill()
+        raise TimeoutError("newslink did not end")
+    return process.exitcode
+
+
+def wait_for(condition, process, timeout=120):
+    """False if the process ends first."""
+    deadline = time.monotonic() + timeout
+    while not condition():
+        if not process.is_alive():
+            return False
+        if time.monotonic() > deadline:
+            process.kill()
+            raise TimeoutError("newslink made no progress")
+        time.sleep(0.005)
+    return True
+
+
+def published(output):
+    return len(list(Path(output).glob("documents/*.parquet")))
+
+
+def kill_at_random(arguments, output, *, kills, seed):
+    """Starts and kills a job again and again, checking what readers see. Returns the kills.
+
+    The moments are spread over start-up and two commits, whatever the machine's speed.
+    """
+    rng = random.Random(seed)
+    to_first_commit = commit = None
+    for done in range(kills):
+        before, started = max(published(output), 1), time.monotonic()
+        process = start(arguments)
+        if commit is None:
+            wait_for(lambda count=before: published(output) > count, process)
+            to_first_commit = time.monotonic() - started
+            wait_for(lambda count=before: published(output) > count + 1, process)
+            commit = time.monotonic() - started - to_first_commit
+        if rng.random() < 1 / 3:
+            process.join(rng.uniform(0, to_first_commit))
+        else:
+            wait_for(lambda count=before: published(output) > count, process)
+            process.join(rng.uniform(0, 2 * commit))
+        process.kill()
+        if finish(process) != KILLED:
+            return done
+        outputs.check_view(output)
+    return kills
+
+
+def on_step(step, action, operations=("rename", "remove"), patch=setattr):
+    """Calls `action` just before this process's `step`th change to an output folder."""
+    from newslink.transforms import storage
+
+    steps = itertools.count()
+
+    def counted(operation):
+        def wrapper(*arguments):
+            if next(steps) == step:
+                action()
+            return operation(*arguments)
+
+        return wrapper
+
+    for name in operations:
+        patch(storage, name, counted(getattr(storage, name)))
+
+
+def die():
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def fill_disk():
+    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
+def _main(arguments, log, prepare):
+    from newslink.pipeline.cli import main
+
+    with Path(log or os.devnull).open("ab") as file:
+        os.dup2(file.fileno(), 1)
+        os.dup2(file.fileno(), 2)
+    if prepare:
+        prepare()
+    sys.argv = ["newslink", *arguments]
+    main()

@@ -1,0 +1,60 @@
+"""Makes articles for jobs, and reads an output folder as its users would."""
+
+import json
+import random
+from collections import Counter
+from pathlib import Path
+
+import pyarrow.dataset as ds
+
+_NAMES = ["Angela Merkel", "Paris", "the United Nations", "Beijing", "Nelson Mandela", "Kenya"]
+
+
+def articles(count, *, seed=0, null_every=0):
+    """Short articles that all differ. Every `null_every`th has no text, so it is a reject."""
+    rng = random.Random(seed)
+    for number in range(count):
+        text = f"{rng.choice(_NAMES)} spoke of {rng.choice(_NAMES)} on day {number}."
+        broken = null_every and number % null_every == null_every - 1
+        yield {"id": f"{seed}-{number}", "lang": "en", "text": None if broken else text}
+
+
+def write_json_lines(path, records):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(json.dumps(record) + "\n" for record in records)
+    return path
+
+
+def rows(output, table, columns=None):
+    return ds.dataset(Path(output) / table).to_table(columns=columns).to_pylist()
+
+
+def positions(output):
+    """How often each (source, position) is in documents or rejects."""
+    found = [
+        row for t in ("documents", "rejects") for row in rows(output, t, ["source", "position"])
+    ]
+    return Counter((row["source"], row["position"]) for row in found)
+
+
+def mentions(output):
+    """What must not depend on the runner, the batches or a crash."""
+    columns = ["doc_id", "field", "start_char", "end_char", "surface", "entity_type", "entity_id"]
+    return Counter(tuple(row.values()) for row in rows(output, "mentions", columns))
+
+
+def check_view(output):
+    """What a reader may rely on at any moment, a crash included."""
+    output = Path(output)
+    tables = {"documents", "mentions", "rejects"}
+    present = {path.name for path in output.glob("[!_]*")}
+    assert present <= tables
+    for table in present:
+        assert all(path.match("part-*.parquet") for path in (output / table).iterdir())
+        assert ds.dataset(output / table).schema.names[0] == "record_id"
+    if present == tables:
+        documents = rows(output, "documents", ["record_id", "n_mentions"])
+        found = Counter(row["record_id"] for row in rows(output, "mentions", ["record_id"]))
+        assert all(found[row["record_id"]] == row["n_mentions"] for row in documents)
+        assert len({row["record_id"] for row in documents}) == len(documents)
