@@ -14,6 +14,8 @@ import sys
 import time
 from pathlib import Path
 
+import psutil
+
 from tests import outputs
 
 _CONTEXT = multiprocessing.get_context("forkserver")
@@ -56,6 +58,11 @@ def wait_for(condition, process, timeout=120):
             raise TimeoutError("newslink made no progress")
         time.sleep(0.005)
     return True
+
+
+def dask_workers(process):
+    children = psutil.Process(process.pid).children()
+    return [child for child in children if "spawn_main" in " ".join(child.cmdline())]
 
 
 def published(output):
@@ -105,6 +112,34 @@ def on_step(step, action, operations=("rename", "remove"), patch=setattr):
 
     for name in operations:
         patch(storage, name, counted(getattr(storage, name)))
+
+
+def die_in_commit(step):
+    """Counts steps from when the workers have finished and the driver takes over."""
+    from newslink.pipeline.output.folder import Attempt
+
+    add_file = Attempt.add_file
+
+    def arm(*arguments):
+        Attempt.add_file = add_file
+        on_step(step, die)
+        return add_file(*arguments)
+
+    Attempt.add_file = arm
+
+
+def poison(position, action, patch=setattr):
+    """Calls `action` whenever the models are given the article at `position`."""
+    from newslink.models.annotator import Annotator
+
+    chunk = Annotator.chunk
+
+    def poisoned(self, items):
+        if any(hasattr(item, "text") and item.position == position for item in items):
+            action()
+        return chunk(self, items)
+
+    patch(Annotator, "chunk", poisoned)
 
 
 def die():

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -207,5 +208,5 @@ def _as_string(value: object) -> str:
 
 
 def _language(tag: str | None) -> str | None:
-    code = re.split("[-_]", column_key(tag or ""), maxsplit=1)[0]
+    code = re.split("[-_.]", column_key(unicodedata.normalize("NFKC", tag or "")), maxsplit=1)[0]
     return None if code in _NO_LANGUAGE else _LANGUAGES.get(code, code)

@@ -1,3 +1,4 @@
+import bz2
 import gzip
 import json
 import lzma
@@ -56,12 +57,14 @@ def outcomes(items):
         ("a.csv", '\ufeffID;Text\r\n1;"a, ""b""\nc"\r\n;\r\n\r\n2;北京\u2028'),
         ("a.csv", "Articles of May,\n,\n" + CSV),
         ("a.tsv", 'id\ttext\t\n1\t"a, ""b""\nc"\t\n2\t北京\u2028\t\n'),
+        ("a.csv", 'id, text\n1, "a, ""b""\nc"\n2, 北京\u2028\n'),
+        ("a.jsonl.bz2", bz2.compress(JSON_LINES.encode())),
         ("a.jsonl.xz", lzma.compress(JSON_LINES.encode())),
         ("a.csv.gz", gzip.compress(CSV[:12].encode()) + gzip.compress(CSV[12:].encode())),
         ("a.csv.zst", pa.compress(CSV.encode(), "zstd", asbytes=True)),
         ("a.csv.lz4", pa.compress(CSV.encode(), "lz4", asbytes=True)),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_files_as_people_save_them(save, name, content):
     file = save(name, content)
