@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 from urllib.parse import unquote
 
 import pyarrow as pa
@@ -28,10 +28,12 @@ _WIKIPEDIA_URL = re.compile(r"https?://en\.(?:m\.)?wikipedia\.org/wiki/([^#?]+).
 _Rows = Iterator[tuple[int, Mapping[str, Any]]]
 
 
-def open_compressed(path: Path) -> Any:
-    return pa.input_stream(
-        str(path), compression=_COMPRESSIONS.get(path.suffix.lower()), buffer_size=1 << 20
-    )
+def compression_of(path: Path) -> str | None:
+    return _COMPRESSIONS.get(path.suffix.lower())
+
+
+def _open_text(path: Path) -> IO[str]:
+    return decode(pa.input_stream(str(path), compression_of(path), buffer_size=1 << 20))
 
 
 def _format_of(path: Path) -> str:
@@ -61,7 +63,7 @@ def read_entity_file(path: Path) -> Iterator[tuple[int, EntityRecord]]:
 
 
 def _json_rows(path: Path) -> _Rows:
-    with decode(open_compressed(path)) as text:
+    with _open_text(path) as text:
         for number, line in enumerate(text, 1):
             if not (line := line.lstrip("\ufeff").strip()):
                 continue
@@ -80,7 +82,7 @@ def _json_rows(path: Path) -> _Rows:
 
 
 def _csv_rows(path: Path) -> _Rows:
-    with decode(open_compressed(path)) as text:
+    with _open_text(path) as text:
         table = CsvTable(text, str(path), required=("id", "name"))
         _check_columns(path, table.columns)
         for line, cells, problem in table:

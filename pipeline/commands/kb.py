@@ -1,11 +1,14 @@
 """`newslink kb`: build, change and inspect knowledge bases."""
 
 import dataclasses
+import itertools
 import json
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
+
+from newslink.models.errors import UserError
 
 _Kb = Annotated[str, Argument(metavar="KB", help="The folder of a built KB.")]
 _Id = Annotated[str, Argument(metavar="ID", help="An entity's id.")]
@@ -26,11 +29,55 @@ def build(
         list[str] | None,
         Option(metavar="GOLD", help="Count what each name meant in a gold file; repeatable."),
     ] = None,
+    all_items: Annotated[
+        bool,
+        Option("--all-items", help="Also take Wikidata items with no English or Chinese article."),
+    ] = False,
+    training_data: Annotated[
+        str | None,
+        Option(metavar="GOLD", help="Write some Wikipedia articles here, to train a linker on."),
+    ] = None,
+    training_share: Annotated[
+        float, Option(min=0, max=1, help="The share of articles that go to --training-data.")
+    ] = 0.1,
+    workers: Annotated[int | None, Option(min=1, help="Processes that read dumps.")] = None,
+    runner: Annotated[str, Option(help="The Beam runner that reads dumps.")] = "DirectRunner",
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Read dumps on this Dask cluster.")
+    ] = None,
 ) -> None:
-    """Build a knowledge base."""
+    """Build a knowledge base. A build from dumps resumes when it is run again."""
     from newslink.models.kb import build_kb
+    from newslink.models.kb.dumps.files import Dump, recognize_dump
+    from newslink.models.kb.locations import local_path, source_path
 
-    report = build_kb(sources, output, counts=counts or ())
+    names = list(itertools.takewhile(lambda source: not source.startswith("--"), sources))
+    given = [recognize_dump(path) or path for path in map(source_path, names)]
+    if any(isinstance(source, Dump) for source in given):
+        from newslink.pipeline.dumps.extract import Extraction
+        from newslink.pipeline.dumps.job import DumpBuild, build_from_dumps
+        from newslink.pipeline.jobs.options import JobOptions
+
+        beam_options = tuple(sources[len(names) :])
+        plan = DumpBuild(
+            sources=given,
+            output=local_path(output),
+            counts=counts or (),
+            training_data=local_path(training_data) if training_data else None,
+            extraction=Extraction(
+                all_items=all_items, training_share=training_share if training_data else 0
+            ),
+            job=JobOptions(
+                workers=workers, runner=runner, scheduler=scheduler, beam_options=beam_options
+            ),
+        )
+        report, articles = build_from_dumps(plan)
+        if training_data:
+            print(f"Wrote {articles:,} articles to {training_data}")
+    elif training_data:
+        raise UserError("--training-data needs a Wikipedia dump among the sources")
+    else:
+        report = build_kb(sources, output, counts=counts or ())
     merged = f" ({report.merged:,} more were merged into them)" if report.merged else ""
     print(f"Built {output} with {_entities(report.entities)}{merged}; version {report.version}")
     if report.unknown_gold_ids:

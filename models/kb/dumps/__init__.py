@@ -1,0 +1,1 @@
+"""Reads Wikidata and Wikipedia dumps. The job that runs this is in `newslink.pipeline.dumps`."""

@@ -1,0 +1,79 @@
+"""Recognizes a dump, and cuts it into blocks of whole records."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+
+from newslink.models.errors import UserError
+from newslink.models.kb.entity_files import compression_of
+
+WIKIDATA = "wikidata"
+MAX_RECORD_BYTES = 64 << 20
+_SITES = {b"enwiki": "en", b"zhwiki": "zh"}
+_HEAD_BYTES = 1 << 20
+_WIKIDATA_SIGNS = (
+    re.compile(rb'"type":\s*"(item|property)"'),
+    re.compile(rb'"(labels|claims|sitelinks)":\s*\{'),
+)
+
+
+@dataclass(frozen=True)
+class Dump:
+    path: Path
+    site: str
+    """`wikidata`, or the language of a Wikipedia."""
+
+
+def recognize_dump(path: Path) -> Dump | None:
+    if not path.is_file() or path.suffix.lower() == ".parquet":
+        return None
+    try:
+        with pa.input_stream(str(path), compression=compression_of(path)) as stream:
+            head = stream.read(_HEAD_BYTES).lstrip(b"\xef\xbb\xbf \r\n")
+    except (OSError, pa.ArrowException) as error:
+        raise UserError(f"cannot read {path}: {error}") from error
+    if head.startswith(b"<") and b"<mediawiki" in head[:1000]:
+        # An extract may carry another wiki's header, so Wikimedia's file name comes first.
+        name = re.match(rb"(enwiki|zhwiki)\b", os.fsencode(path.name))
+        name = name or re.search(rb"<dbname>(\w+)</dbname>", head)
+        if name is None or name[1] not in _SITES:
+            raise UserError(f"{path} is not a dump of the English or the Chinese Wikipedia")
+        return Dump(path, _SITES[name[1]])
+    if head.startswith((b"[", b"{")) and all(sign.search(head) for sign in _WIKIDATA_SIGNS):
+        return Dump(path, WIKIDATA)
+    return None
+
+
+def read_blocks(dump: Dump, size: int, on_progress: Callable[[int], None]) -> Iterator[bytes]:
+    """Yields about `size` bytes at a time, and tells how far into the file it has read."""
+    record_end = b"\n" if dump.site == WIKIDATA else b"</page>"
+    rest = last = b""
+    first = None
+    try:
+        with (
+            dump.path.open("rb") as file,
+            pa.input_stream(file, compression=compression_of(dump.path)) as stream,
+        ):
+            while chunk := stream.read(size):
+                on_progress(file.tell())
+                first = first or chunk.lstrip()[:1]
+                last = (last + chunk[-200:]).rstrip()[-200:]
+                block, found, rest = (rest + chunk).rpartition(record_end)
+                if found:
+                    yield block + found
+                elif len(rest) > MAX_RECORD_BYTES:
+                    raise UserError(
+                        f"{dump.path} has a record of over {MAX_RECORD_BYTES >> 20} MB; "
+                        "use a pages-articles dump, or Wikidata JSON with one entity a line"
+                    )
+    except (OSError, pa.ArrowException) as error:
+        raise UserError(f"cannot read {dump.path}: {error}") from error
+    ending = b"</mediawiki>" if dump.site != WIKIDATA else b"]" if first == b"[" else b"}"
+    if not last.endswith(ending):
+        raise UserError(f"{dump.path} is cut short: it does not end with {ending.decode()}")
+    if dump.site == WIKIDATA and rest:
+        yield rest

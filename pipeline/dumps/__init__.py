@@ -1,0 +1,1 @@
+"""The job that builds a KB from Wikidata and Wikipedia dumps."""
