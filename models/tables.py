@@ -46,14 +46,14 @@ class CsvTable:
         self._name = name
         lines = iter(text)
         head = list(itertools.islice(lines, _HEADER_SEARCH_LINES))
-        self._header_line, self._separator, self.columns = _find_header(head, name, required)
+        self._header_line, self.separator, self.columns = _find_header(head, name, required)
         self._lines = itertools.chain(head[self._header_line :], lines)
         # A space after a separator is part of the cell, unless the header has one too.
-        self._padded = bool(self.columns) and f"{self._separator} " in head[self._header_line - 1]
+        self._padded = bool(self.columns) and f"{self.separator} " in head[self._header_line - 1]
 
     def __iter__(self) -> Iterator[CsvRow]:
         reader = csv.reader(
-            self._lines, delimiter=self._separator, skipinitialspace=self._padded, strict=True
+            self._lines, delimiter=self.separator, skipinitialspace=self._padded, strict=True
         )
         width = len(self.columns)
         named_width = max((index + 1 for index, name in enumerate(self.columns) if name), default=0)

@@ -146,9 +146,13 @@ def _changing(kb: str | Path) -> Iterator[_Change]:
 
 def _gather(pool: EntityPool, paths: Sequence[Path], *, unify_popularity: bool) -> tuple[int, int]:
     """Loads and merges the sources. Returns how many entities were loaded and were absorbed."""
-    loaded = sum(_load(pool, number, path) for number, path in enumerate(paths, 1))
-    if not loaded:
-        raise UserError(f"there are no entities in {', '.join(map(str, paths))}")
+    if not paths:
+        raise UserError("name at least one source of entities")
+    loaded = 0
+    for number, path in enumerate(paths, 1):
+        if not (count := _load(pool, number, path)):
+            raise UserError(f"{path} holds no entities")
+        loaded += count
     if unify_popularity and len(paths) > 1:
         pool.unify_popularity()
     return loaded, sum(pool.merge(number, number) for number in range(2, len(paths) + 1))

@@ -3,6 +3,7 @@
 import functools
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any
@@ -16,6 +17,7 @@ from newslink.models.kb.entities import Alias, EntityRecord, merge_aliases
 from newslink.models.tables import NOT_UTF8, CsvTable, column_key, decode, is_utf8
 
 MAX_NAME_CHARACTERS = 1000
+MAX_DESCRIPTION_CHARACTERS = 2000
 _FIELDS = {*EntityRecord._fields} - {"gold_count", "blocked"} | {"blocked_aliases"}
 _FORMATS = {
     ".jsonl": "json", ".ndjson": "json", ".json": "json",
@@ -25,6 +27,11 @@ _FORMATS = {
 _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
 _WIKIDATA = re.compile(r"(?:https?://(?:\w+\.)?wikidata\.org/\w+/)?(Q\d+)", re.IGNORECASE)
 _WIKIPEDIA_URL = re.compile(r"https?://en\.(?:m\.)?wikipedia\.org/wiki/([^#?]+).*")
+_TYPE_WORDS = {
+    "PERSON": "PER", "ORGANIZATION": "ORG", "ORGANISATION": "ORG", "COMPANY": "ORG",
+    "LOCATION": "LOC", "PLACE": "LOC", "GPE": "LOC",
+}  # fmt: skip
+_POINT_OR_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _Rows = Iterator[tuple[int, Mapping[str, Any]]]
 
 
@@ -84,40 +91,49 @@ def _json_rows(path: Path) -> _Rows:
 def _csv_rows(path: Path) -> _Rows:
     with _open_text(path) as text:
         table = CsvTable(text, str(path), required=("id", "name"))
-        _check_columns(path, table.columns)
+        fields = _checked_fields(path, table.columns)
         for line, cells, problem in table:
             if problem:
                 raise UserError(f"{path}, line {line}: {problem}")
-            yield line, dict(zip(table.columns, cells, strict=True))
+            row = {field: cells[table.columns.index(column)] for column, field in fields.items()}
+            popularity = row.get("popularity", "").strip()
+            # Spreadsheets that separate cells with semicolons write 1234 as 1.234.
+            if table.separator == ";" and _POINT_OR_THOUSANDS.fullmatch(popularity):
+                raise UserError(
+                    f"{path}, line {line}: the popularity {popularity} is ambiguous; "
+                    f"write {popularity.replace('.', '')} or {popularity}0"
+                )
+            yield line, row
 
 
 def _parquet_rows(path: Path) -> _Rows:
     import pyarrow.parquet as pq
 
     with pq.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
-        _check_columns(path, file.schema_arrow.names)
-        columns = [name for name in file.schema_arrow.names if column_key(name) in _FIELDS]
+        columns = list(_checked_fields(path, file.schema_arrow.names))
         batches = file.iter_batches(10_000, columns=columns)
         yield from enumerate((row for batch in batches for row in batch.to_pylist()), 1)
 
 
-def _check_columns(path: Path, columns: list[str]) -> None:
+def _checked_fields(path: Path, columns: list[str]) -> dict[str, str]:
     try:
-        found = _field_names(tuple(columns)).values()
+        fields = _field_names(tuple(columns))
     except ValueError as error:
         raise UserError(f"{path}: {error}") from error
     for required in ("id", "name"):
-        if columns and required not in found:
+        if columns and required not in fields.values():
             raise UserError(
                 f"{path} has no column named {required}; its columns are {', '.join(columns)}"
             )
+    return fields
 
 
 @functools.lru_cache(maxsize=1024)
 def _field_names(columns: tuple[str, ...]) -> dict[str, str]:
     fields: dict[str, str] = {}
     for column in columns:
-        if (field := column_key(column)) in fields.values():
+        field = "aliases" if column_key(column) == "alias" else column_key(column)
+        if field in fields.values():
             raise ValueError(f"two columns are named {field}")
         if field in _FIELDS:
             fields[column] = field
@@ -131,19 +147,18 @@ def _to_record(given: Mapping[str, Any]) -> EntityRecord:
     entity_id, name = _text(row.get("id"), "id"), _name(row.get("name"), "name")
     if entity_id is None or name is None:
         raise ValueError(f"the {'id' if entity_id is None else 'name'} is missing")
-    entity_type = _text(row.get("type"), "type")
-    aliases = _aliases(row.get("aliases"))
+    description = _text(row.get("description"), "description")
     return EntityRecord(
         entity_id,
         name,
-        entity_type and entity_type.upper(),
-        _text(row.get("description"), "description"),
+        _type(_text(row.get("type"), "type")),
+        description and _tidy(description[:MAX_DESCRIPTION_CHARACTERS]),
         _number(row.get("popularity"), "popularity"),
-        _wikipedia(_text(row.get("wikipedia"), "wikipedia")),
+        _wikipedia(_name(row.get("wikipedia"), "wikipedia")),
         _wikidata(_text(row.get("wikidata"), "wikidata")),
         0,
         tuple(alias.text for alias in _aliases(row.get("blocked_aliases"))),
-        aliases,
+        _aliases(row.get("aliases")),
     )
 
 
@@ -162,7 +177,17 @@ def _name(value: object, field: str) -> str | None:
     text = _text(value, field)
     if text and len(text) > MAX_NAME_CHARACTERS:
         raise ValueError(f"the {field} is longer than {MAX_NAME_CHARACTERS} characters")
-    return text and " ".join(text.split())
+    return (text and _tidy(text)) or None
+
+
+def _tidy(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
+
+
+@functools.lru_cache(maxsize=1024)
+def _type(text: str | None) -> str | None:
+    word = unicodedata.normalize("NFKC", text or "").upper().rstrip(".")
+    return _TYPE_WORDS.get(word, word) or None
 
 
 def _number(value: Any, field: str) -> float | None:
@@ -191,7 +216,9 @@ def _aliases(value: object) -> tuple[Alias, ...]:
         text = _text(value, "aliases") or ""
         if text.startswith(("['", '["', "[{", "[]")) and text.endswith("]"):
             raise ValueError(f"separate the aliases with |, not as a list: {text:.60}")
-        items = text.split("|")
+        items = text.replace("｜", "|").split("|")
+        if len(items) == 1 and (";" in text or "；" in text):
+            raise ValueError(f"separate the aliases with |, or end a single one with |: {text:.60}")
     aliases = []
     for item in items:
         count = None

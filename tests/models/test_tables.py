@@ -1,0 +1,51 @@
+import csv
+import io
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from newslink.models.errors import UserError
+from newslink.models.tables import CsvTable, decode
+
+
+def read(data):
+    table = CsvTable(decode(io.BytesIO(data)), "t.csv", required=["id"])
+    return table.columns, list(table)
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(
+    texts=st.lists(st.text('a北,;|\t"\n\r ', max_size=8), max_size=5),
+    separator=st.sampled_from(",;\t|"),
+    title=st.sampled_from(["", "Report, 2026\r\n\r\n"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig"]),
+)
+def test_any_cell_survives_any_dialect(texts, separator, title, encoding):
+    rows = [[str(number), text] for number, text in enumerate(texts)]
+    file = io.StringIO()
+    csv.writer(file, delimiter=separator).writerows([["ID", "text"], *rows])
+    columns, found = read((title + file.getvalue()).encode(encoding))
+    assert columns == ["ID", "text"]
+    assert [row.cells for row in found] == rows
+    assert not any(row.problem for row in found)
+
+
+def test_a_bad_row_costs_only_itself_and_gives_its_line():
+    _, rows = read(b'id,text\n1,"two\nlines"\n\n2,caf\xe9\n3,a,b\n4\n5,fine\n')
+    assert [(row.line, bool(row.problem)) for row in rows] == [
+        (2, False), (5, True), (6, True), (7, True), (8, False),
+    ]  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b'id,text\n1,a\n2,"open\n3,b\n', "line 3: a quoted cell"),
+        (b"A title\nkey;text\n1;a\n", "no column named id; its columns are key, text"),
+        ("id,text\n1,a\n".encode("utf-16"), "not UTF-8"),
+    ],
+)
+def test_names_the_cause(data, message):
+    with pytest.raises(UserError, match=message):
+        read(data)

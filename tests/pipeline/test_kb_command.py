@@ -1,0 +1,57 @@
+import json
+import sys
+
+import pytest
+
+from newslink.pipeline.cli import main
+
+
+@pytest.fixture
+def newslink(monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, status=0):
+        monkeypatch.setattr(sys, "argv", ["newslink", "kb", *arguments])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        printed = capsys.readouterr()
+        assert stopped.value.code == status
+        return printed.err if status else printed.out
+
+    return run
+
+
+def test_a_kbs_life(newslink, tmp_path):
+    (tmp_path / "a.csv").write_text("id,name,aliases\nacme,Acme Robotics,Acme\n")
+    (tmp_path / "b.csv").write_text("id,name,description\nbank,Acme Bank,a lender\n")
+
+    def lookup():
+        lines = newslink("lookup", "ACME", "--kb", "kb", "--json").splitlines()
+        return [(row["id"], row["match"]) for row in map(json.loads, lines)]
+
+    assert "with 1 entity" in newslink("build", "a.csv", "--output", "kb")
+    newslink("add", "kb", "b.csv")
+    assert lookup() == [("acme", "name"), ("bank", "part")]
+    assert "description a lender" in newslink("lookup", "bank", "--kb", "kb")
+    newslink("block", "kb", "bank", "Acme")
+    assert lookup() == [("acme", "name")]
+    newslink("unblock", "kb", "bank", "Acme")
+    newslink("remove", "kb", "acme")
+    assert lookup() == [("bank", "part")]
+    assert "No entity is named" in newslink("lookup", "Robotics", "--kb", "kb")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["build", "absent.csv", "--output", "kb"], "absent.csv: no such file"),
+        (["build", "a.csv", "--output", "a.csv"], "cannot write a knowledge base at a.csv"),
+        (["build", "a.csv", "--output", "kb", "--training-data", "g.jsonl"], "a Wikipedia dump"),
+        (["add", "absent", "a.csv"], "absent is not a knowledge base"),
+        (["lookup", "Acme", "--kb", "."], ". is not a knowledge base"),
+    ],
+)
+def test_mistakes_exit_2_with_one_line(newslink, tmp_path, arguments, message):
+    (tmp_path / "a.csv").write_text("id,name\nacme,Acme\n")
+    (line,) = newslink(*arguments, status=2).splitlines()
+    assert message in line
