@@ -67,6 +67,7 @@ class Cluster:
 
     def __init__(self, brokers: str, settings: ClientSettings) -> None:
         self.brokers = brokers
+        self.positions: dict[TopicPartition, int] = {}
         self._settings = settings
         self._clients: tuple[KafkaAdminClient, KafkaConsumer] | None = None
         self._networks: list[KafkaNetClient] = []
@@ -128,38 +129,42 @@ class Cluster:
     def seek(self, positions: Mapping[TopicPartition, int]) -> None:
         """Keeps what has been fetched ahead for a partition that is already in place."""
         with self._connection() as (_, consumer):
-            is_new = consumer.assignment() != set(positions)
-            if is_new:
+            if self.positions.keys() != positions.keys():
                 consumer.assign(list(positions))
+                self.positions = {}
             for partition, offset in positions.items():
-                if is_new or consumer.position(partition, timeout_ms=0) != offset:
+                if self.positions.get(partition) != offset:
                     consumer.seek(partition, offset)
+        self.positions = dict(positions)
 
-    def poll(self, limit: int) -> tuple[list[ConsumerRecord], dict[TopicPartition, int]]:
-        """Some messages, and the positions after them, which also pass gaps in the offsets."""
+    def poll(self, limit: int, ends: Mapping[TopicPartition, int]) -> list[ConsumerRecord]:
+        """Moves `positions` past the messages or, if there are none, past gaps before `ends`."""
         with self._connection() as (_, consumer):
-            fetched = consumer.poll(timeout_ms=100, max_records=limit)
-            positions = {
-                partition: consumer.position(partition, timeout_ms=0)
-                for partition in consumer.assignment()
-            }
-        return [message for messages in fetched.values() for message in messages], positions
+            fetched = consumer.poll(timeout_ms=50, max_records=limit)
+            for partition, position in self.positions.items():
+                if partition in fetched:
+                    self.positions[partition] = fetched[partition][-1].offset + 1
+                elif not fetched and position < ends[partition]:
+                    self.positions[partition] = consumer.position(partition, timeout_ms=0)
+        return [message for messages in fetched.values() for message in messages]
 
     def commit_offsets(self, group: str, offsets: Mapping[TopicPartition, int]) -> str | None:
         """Returns the reason if that failed: reading goes on without it."""
+        if not self._clients:
+            return "no connection"
         request = {partition: OffsetAndMetadata(offset) for partition, offset in offsets.items()}
         try:
-            results = self._clients[0].alter_group_offsets(group, request) if self._clients else {}
+            results = self._clients[0].alter_group_offsets(group, request)
         except errors.KafkaError as error:
             return type(error).__name__
-        failures = [error.__name__ for error in results.values() if error is not errors.NoError]
-        return failures[0] if failures else None if results else "no connection"
+        return next((e.__name__ for e in results.values() if e is not errors.NoError), None)
 
     def close(self) -> None:
         for network in self._networks:
             network.close()
         self._networks = []
         self._clients = None
+        self.positions = {}
 
     def _open_network(self, **config: Any) -> KafkaNetClient:
         """Keeps hold of each client's thread and sockets, which a failed start would leak."""

@@ -1,0 +1,64 @@
+"""A stream from its start to its stop."""
+
+import contextlib
+import logging
+import signal
+from collections.abc import Callable, Iterator
+
+from newslink.models.errors import UserError
+from newslink.models.options import ModelOptions
+from newslink.pipeline.jobs.loop import Job
+from newslink.pipeline.jobs.options import JobOptions
+from newslink.pipeline.stream.cluster import Cluster, Outage
+from newslink.pipeline.stream.metrics import Metrics
+from newslink.pipeline.stream.options import StreamOptions
+from newslink.pipeline.stream.planner import KafkaPlanner
+from newslink.pipeline.stream.settings import ClientSettings
+
+_log = logging.getLogger(__name__)
+
+
+def run_stream(
+    output: str,
+    settings: ClientSettings,
+    options: StreamOptions,
+    job_options: JobOptions,
+    model: ModelOptions,
+) -> Job:
+    metrics = Metrics()
+    with contextlib.ExitStack() as stack:
+        should_stop = stack.enter_context(_sigterm_noted())
+        job = Job(output, job_options, model)
+        if options.metrics_address:
+            stack.enter_context(metrics.served(options.metrics_address))
+        cluster = stack.enter_context(contextlib.closing(Cluster(options.brokers, settings)))
+        try:
+            cluster.topics(options.topics)
+        except Outage as outage:
+            # Only a cluster that has answered once is waited for: this may be a wrong address.
+            raise UserError(
+                f"no Kafka broker answers at {options.brokers} ({outage}); check the address, "
+                "the broker's advertised listeners, and TLS or SASL in --kafka-config"
+            ) from None
+        with job:
+            job.details["topics"] = list(options.topics)
+            _log.info("reading %s into %s", ", ".join(options.topics), job.folder.path)
+            job.run(KafkaPlanner(job, cluster, options, metrics, should_stop))
+    return job
+
+
+@contextlib.contextmanager
+def _sigterm_noted() -> Iterator[Callable[[], bool]]:
+    """The first SIGTERM asks for a stop after the batch at work; a second ends the process."""
+    received = False
+
+    def note(*_: object) -> None:
+        nonlocal received
+        received = True
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+    previous = signal.signal(signal.SIGTERM, note)
+    try:
+        yield lambda: received
+    finally:
+        signal.signal(signal.SIGTERM, previous)

@@ -1,0 +1,21 @@
+"""What a stream reads, and in what batches."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+Start = Literal["earliest", "latest"] | datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class StreamOptions:
+    brokers: str
+    topics: tuple[str, ...]
+    group: str = "newslink"
+    start: Start = "earliest"
+    until_caught_up: bool = False
+    id_from_key: bool = False
+    accept_data_loss: bool = False
+    batch_size: int = 256
+    batch_seconds: float = 1.0
+    metrics_address: str | None = None
