@@ -26,7 +26,7 @@ from newslink.models.kb.entities import (
 from newslink.models.text.names import has_han, name_key
 
 _UNKNOWN_COUNT = -1  # A primary key cannot hold a null.
-_WRITE_BATCH = 5000
+_WRITE_BATCH = 200
 _ENTITY_COLUMNS = "e.id, e.name, e.type, e.description, e.popularity, e.wikipedia, e.wikidata, \
 e.gold_count"
 

@@ -1,0 +1,1 @@
+"""Compiles the starter KB. docs/knowledge-bases.md says how to run it."""
