@@ -6,7 +6,7 @@ FOLDERS = ("models", "transforms", "pipeline")
 
 EXTRAS = {
     "dask": ["dask[distributed]>=2026.11"],
-    "dumps": ["mwxml>=0.3.8,<0.4", "mwparserfromhell>=0.7,<0.8"],
+    "dumps": ["mwparserfromhell>=0.7,<0.8"],
     "graph": ["ladybug>=0.22,<0.23"],
 }
 EXTRAS["dev"] = [
@@ -44,6 +44,7 @@ setup(
         "opencc>=1.4,<2",
         "prometheus-client>=0.27,<1",
         "pyarrow>=25,<26",
+        "pycld2>=0.42,<0.43",
         "pydantic>=2.14,<3",
         "python-dateutil>=2.9,<3",
         "python-snappy>=0.7,<1",
