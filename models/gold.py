@@ -70,16 +70,15 @@ def _from_json_lines(lines: Iterable[str], path: str | Path) -> Iterator[GoldDoc
                 raise UserError(f"{path}, line {number}: {first_problem(error)}") from error
 
 
-def _from_columns(lines: Iterable[str], path: str | Path) -> Iterator[GoldDocument]:
+def _from_columns(lines: list[str], path: str | Path) -> Iterator[GoldDocument]:
     """Sentences are grouped into documents where the file has -DOCSTART- lines."""
-    documents: list[list[list[tuple[str, str]]]] = []
-    grouped = False
+    documents: list[list[list[tuple[str, str]]]] = [[]]
+    grouped = any(line.startswith("-DOCSTART-") for line in lines)
     for filled, block in itertools.groupby(enumerate(lines, 1), lambda row: bool(row[1].strip())):
         sentence = []
         for number, line in block if filled else ():
             columns = line.split()
             if columns[0] == "-DOCSTART-":
-                grouped = True
                 documents.append([])
             elif columns[-1] == "O" or (len(columns) > 1 and columns[-1][:2] in _PREFIXES):
                 sentence.append((columns[0] if len(columns) > 1 else " ", columns[-1]))

@@ -22,3 +22,6 @@ class ModelOptions:
     link_model: str | None = None
     mentions: MentionFinder = "crf"
     precision: Precision = "auto"
+    # Filled in by a job, so that all workers of a batch use the same versions.
+    kb_version: str | None = None
+    model_version: str | None = None

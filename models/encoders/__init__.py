@@ -1,0 +1,1 @@
+"""Text encoders: pretrained weights, and fast ways to run and tune them."""

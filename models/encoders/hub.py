@@ -1,0 +1,60 @@
+"""Loads pretrained encoders and tokenizers from Hugging Face, or from a folder."""
+
+from pathlib import Path
+from typing import Any
+
+import transformers
+
+from newslink.models.encoders.config import EncoderConfig
+from newslink.models.errors import UserError
+
+
+def _load(loader: Any, config: EncoderConfig, /, **options: Any) -> Any:
+    # Using only some of a checkpoint's layers is normal here, and not worth a report.
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    options |= {"revision": config.revision, "trust_remote_code": False}
+    try:
+        return loader.from_pretrained(config.name, local_files_only=True, **options)
+    except (OSError, ValueError) as error:
+        if Path(config.name).is_dir():
+            raise UserError(f"cannot load the encoder in {config.name}: {_gist(error)}") from error
+    try:
+        return loader.from_pretrained(config.name, **options)
+    except (OSError, ValueError) as error:
+        raise UserError(
+            f"the encoder {config.name} is not cached and could not be fetched from Hugging Face."
+            " Run `newslink download` with the same model options on a machine with a network,"
+            f" and copy its HF_HOME folder here. Cause: {_gist(error)}"
+        ) from error
+
+
+def _gist(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0]
+
+
+def load_pretrained(config: EncoderConfig) -> Any:
+    """The encoder's first layers, in fp32. Only safetensors are read, never a pickle."""
+    architecture = _load(transformers.AutoConfig, config)
+    if config.layers:
+        architecture.num_hidden_layers = min(config.layers, architecture.num_hidden_layers)
+        if isinstance(windows := getattr(architecture, "attention_window", None), list):
+            architecture.attention_window = windows[: config.layers]
+    return _load(
+        transformers.AutoModel, config, config=architecture, use_safetensors=True, dtype="float32"
+    )
+
+
+def load_tokenizer(config: EncoderConfig) -> Any:
+    architecture = _load(transformers.AutoConfig, config)
+    # Chinese ALBERTs declare ALBERT's SentencePiece tokenizer but are published with BERT's.
+    named = getattr(architecture, "tokenizer_class", None)
+    chinese_albert = architecture.model_type == "albert" and architecture.vocab_size == 21128
+    loader = transformers.BertTokenizer if chinese_albert and not named else None
+    tokenizer = _load(loader or transformers.AutoTokenizer, config)
+    backend = tokenizer.backend_tokenizer
+    backend.no_truncation()
+    backend.no_padding()
+    # "[SEP]" in an article is text.
+    backend.encode_special_tokens = True
+    return tokenizer

@@ -1,0 +1,66 @@
+"""Stand-ins for `nn.Linear`: low-rank adapters for training, and int8 for CPU inference."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+
+_ZERO_POINT_AND_A_HALF = torch.tensor(128.5)
+
+
+class AdaptedLinear(nn.Module):
+    """A frozen layer plus a trained low-rank update (LoRA)."""
+
+    def __init__(self, base: nn.Linear, rank: int) -> None:
+        super().__init__()
+        self.base = base
+        self.down = nn.Parameter(torch.randn(rank, base.in_features) * base.in_features**-0.5)
+        self.up = nn.Parameter(torch.zeros(base.out_features, rank))
+
+    def forward(self, states: Tensor) -> Tensor:
+        rows = states.flatten(0, -2)
+        output: Tensor = self.base(rows)
+        update = nn.functional.linear(rows, self.down)
+        return output.addmm_(update, self.up.T.to(update.dtype)).view(*states.shape[:-1], -1)
+
+    def merged(self) -> nn.Linear:
+        self.base.weight.data = self.base.weight.data + self.up.data @ self.down.data
+        return self.base
+
+
+class Int8Linear(nn.Module):
+    """Int8 products with one scale a token, so that no result depends on its batch."""
+
+    def __init__(self, base: nn.Linear) -> None:
+        super().__init__()
+        scale = _row_scales(base.weight.data)
+        weight = (base.weight.data / scale).round_().to(torch.int8)
+        self._weight = (
+            torch.ops.onednn.qlinear_prepack(weight, None),
+            scale[:, 0],
+            torch.zeros(len(scale), dtype=torch.long),
+        )
+        self._bias = torch.zeros(len(scale)) if base.bias is None else base.bias.data
+
+    def forward(self, states: Tensor) -> Tensor:
+        rows = states.flatten(0, -2)
+        scale = _row_scales(rows)
+        # Unsigned, as oneDNN has no fast kernel for signed inputs. The half rounds the cast.
+        shifted = torch.addcmul(_ZERO_POINT_AND_A_HALF, rows, scale.reciprocal()).to(torch.uint8)
+        product = torch.ops.onednn.qlinear_pointwise(
+            shifted, 1.0, 128, *self._weight, None, 1.0, 0, torch.float32, "none", [], ""
+        )
+        return torch.addcmul(self._bias, product, scale, out=product).view(*states.shape[:-1], -1)
+
+
+def _row_scales(rows: Tensor) -> Tensor:
+    largest = torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True))
+    return largest.clamp_min_(1e-8).div_(127)
+
+
+def replace_modules(root: nn.Module, kind: type, make: Callable[..., nn.Module]) -> None:
+    for name, child in list(root.named_children()):
+        if isinstance(child, kind):
+            setattr(root, name, make(child))
+        else:
+            replace_modules(child, kind, make)

@@ -1,0 +1,47 @@
+"""Makes a `LongformerModel` from a BERT-like encoder, as Longformer was made from RoBERTa."""
+
+from typing import Any
+
+import torch
+from transformers import LongformerConfig, LongformerModel
+
+from newslink.models.encoders.packed import PACKABLE
+from newslink.models.errors import UserError
+
+_SHARED_SETTINGS = (
+    "vocab_size",
+    "hidden_size",
+    "num_hidden_layers",
+    "num_attention_heads",
+    "intermediate_size",
+    "hidden_act",
+    "type_vocab_size",
+    "layer_norm_eps",
+)
+
+
+def as_longformer(model: Any, *, pad_id: int, max_tokens: int, attention_window: int) -> Any:
+    """Tiles the position embeddings, and starts global attention as a copy of the local one."""
+    source = model.config
+    if source.model_type == "longformer":
+        return model
+    if source.model_type not in PACKABLE:
+        raise UserError(f"cannot make a Longformer from a model of type {source.model_type}")
+    config = LongformerConfig(
+        **{name: getattr(source, name) for name in _SHARED_SETTINGS},
+        pad_token_id=pad_id,
+        max_position_embeddings=max_tokens + pad_id + 1,
+        attention_window=attention_window,
+    )
+    weights = {name: value for name, value in model.state_dict().items() if "pooler" not in name}
+    places = weights["embeddings.position_embeddings.weight"]
+    places = places if source.model_type == "bert" else places[source.pad_token_id + 1 :]
+    tiled = (torch.arange(config.max_position_embeddings) - pad_id - 1) % len(places)
+    weights["embeddings.position_embeddings.weight"] = places[tiled]
+    for name in [name for name in weights if ".attention.self." in name]:
+        layer, _, parameter = name.rpartition(".")
+        weights[f"{layer}_global.{parameter}"] = weights[name].clone()
+    with torch.device("meta"):
+        longformer = LongformerModel(config, add_pooling_layer=False)
+    longformer.load_state_dict(weights, assign=True)
+    return longformer.eval()

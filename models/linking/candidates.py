@@ -1,0 +1,207 @@
+"""Finds each name's candidate entities, and the evidence for them that needs no encoder."""
+
+import functools
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple, Protocol
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+
+from newslink.models.kb import AliasMatch, Entity
+from newslink.models.linking.short_forms import Name, initials
+from newslink.models.text.names import has_han, name_key
+
+MAX_CANDIDATES = 30
+_MAX_ALIAS_MATCHES = 16
+_QUALIFIER = regex.compile(r" \(.*\)$")
+_AFFIXES = [
+    regex.compile(pattern)
+    for pattern in (
+        r"^(?:the|anti|pro|non|ex|mr|mrs|ms|dr|sir) ",
+        r" (?:inc|corp|co|ltd|plc|ag|sa|nv|group|city|province|district|state|region|county)$",
+        r"(?<=\p{Han}{2})(?:市|省|县|州|区|地区|公司|集团|队|政府|人)$",
+        r"(?<=\w{3})s$",
+    )
+]
+_LOWER_CASE_TAIL = regex.compile(r"[- ]\p{Ll}+$")
+
+
+class Column(IntEnum):
+    """Of the evidence for one candidate. Counts are raw; the network makes them relative."""
+
+    COUNT = 0
+    GOLD_COUNT = 1
+    ENTITY_GOLD_COUNT = 2
+    POPULARITY = 3
+    # How the candidate was found.
+    ALIAS = 4
+    TRIMMED_ALIAS = 5
+    NAME_HOLDS_IT = 6
+    LONGER_NAME = 7
+    # How its name compares with the mention.
+    SAME_NAME = 8
+    QUALIFIED = 9
+    MENTION_COVERED = 10
+    NAME_COVERED = 11
+    STARTS_NAME = 12
+    ENDS_NAME = 13
+    ACRONYM = 14
+    # How it compares with the document.
+    NAME_IN_DOCUMENT = 15
+    REST_OF_NAME_IN_DOCUMENT = 16
+    DESCRIPTION_IN_DOCUMENT = 17
+    DESCRIPTION_NAMES_IN_DOCUMENT = 18
+    HAS_DESCRIPTION = 19
+
+
+class Lookup(Protocol):
+    def matches(self, key: str, limit: int = ...) -> list[AliasMatch]: ...
+
+    def containing(self, key: str, limit: int = ...) -> list[Entity]: ...
+
+
+@dataclass(frozen=True)
+class Candidates:
+    entities: list[Entity]
+    evidence: NDArray[np.float32]
+
+
+class _Wording(NamedTuple):
+    bare_name: str
+    bare_words: frozenset[str]
+    name_words: frozenset[str]
+    initials: str
+    description_words: frozenset[str]
+    description_names: frozenset[str]
+
+
+@functools.lru_cache(maxsize=50_000)
+def _wording(name: str, description: str | None) -> _Wording:
+    bare = name_key(_QUALIFIER.sub("", name))
+    capitalized = " ".join(word for word in (description or "").split() if word[0].isupper())
+    return _Wording(
+        bare,
+        frozenset(bare.split()),
+        frozenset(name_key(name).split()),
+        initials(bare),
+        frozenset(word for word in name_key(description or "").split() if len(word) > 3),
+        frozenset(name_key(capitalized).split()),
+    )
+
+
+class CandidateFinder:
+    def __init__(self, kb: Lookup) -> None:
+        self._kb = kb
+        self._by_name = functools.lru_cache(maxsize=10_000)(self._look_up)
+
+    def find(
+        self, names: Sequence[Name], longer: dict[str, list[str]], words: Iterable[str]
+    ) -> dict[str, Candidates]:
+        """The candidates of each distinct key among a document's names."""
+        vocabulary = frozenset(name_key(" ".join(set(words))).split())
+        surfaces = {name.key: name.surface for name in reversed(names)}
+        own = {key: self._by_name(key, _trimmed(key, surface)) for key, surface in surfaces.items()}
+        return {
+            key: _in_document(key, found, [own[full] for full in longer[key]], own, vocabulary)
+            for key, found in own.items()
+        }
+
+    def _look_up(self, key: str, trimmed: tuple[str, ...]) -> Candidates:
+        rows: dict[str, tuple[Entity, list[float]]] = {}
+
+        def row(entity: Entity) -> list[float]:
+            if entity.id not in rows:
+                rows[entity.id] = entity, _name_evidence(key, entity)
+            return rows[entity.id][1]
+
+        def add_aliases(alias: str, limit: int, column: Column) -> None:
+            for match in self._kb.matches(alias, limit):
+                if match.entity.id not in rows:
+                    evidence = row(match.entity)
+                    evidence[column] = 1 if match.listed else -1
+                    evidence[Column.COUNT] = match.count or 0
+                    evidence[Column.GOLD_COUNT] = match.gold_count
+
+        if key:
+            add_aliases(key, _MAX_ALIAS_MATCHES, Column.ALIAS)
+            for alias in trimmed if len(rows) < 3 else ():
+                add_aliases(alias, 4, Column.TRIMMED_ALIAS)
+            for entity in self._kb.containing(key, MAX_CANDIDATES - 10):
+                if entity.id in rows or len(rows) < MAX_CANDIDATES - 4:
+                    row(entity)[Column.NAME_HOLDS_IT] = 1
+        evidence = np.array([values for _, values in rows.values()], dtype=np.float32)
+        return Candidates(
+            [entity for entity, _ in rows.values()], evidence.reshape(-1, len(Column))
+        )
+
+
+def _trimmed(key: str, surface: str) -> tuple[str, ...]:
+    forms = [affix.sub("", key) for affix in _AFFIXES]
+    if shorter := _LOWER_CASE_TAIL.search(surface):
+        forms.append(name_key(surface[: shorter.start()]))
+    return tuple(form for form in dict.fromkeys(forms) if form and form != key)
+
+
+def _name_evidence(key: str, entity: Entity) -> list[float]:
+    wording = _wording(entity.name, entity.description)
+    words = set(key.split())
+    shared = len(words & wording.bare_words)
+    evidence = [0.0] * len(Column)
+    evidence[Column.ENTITY_GOLD_COUNT] = entity.gold_count
+    evidence[Column.POPULARITY] = min(max(entity.popularity or 0, 0), 1e30)
+    evidence[Column.SAME_NAME] = key == wording.bare_name
+    evidence[Column.QUALIFIED] = entity.name.endswith(")") or ", " in entity.name
+    evidence[Column.MENTION_COVERED] = shared / max(1, len(words))
+    evidence[Column.NAME_COVERED] = shared / max(1, len(wording.bare_words))
+    evidence[Column.STARTS_NAME] = wording.bare_name.startswith(key)
+    evidence[Column.ENDS_NAME] = wording.bare_name.endswith(key)
+    evidence[Column.ACRONYM] = key == wording.initials
+    evidence[Column.HAS_DESCRIPTION] = bool(entity.description)
+    return evidence
+
+
+def _in_document(
+    key: str,
+    found: Candidates,
+    of_longer: list[Candidates],
+    keys: dict[str, Candidates],
+    vocabulary: frozenset[str],
+) -> Candidates:
+    entities = list(found.entities)
+    places = {entity.id: place for place, entity in enumerate(entities)}
+    extra, inherited = [], []
+    for other in of_longer:
+        for entity, values in zip(other.entities[:2], other.evidence, strict=False):
+            if entity.id not in places and len(entities) < MAX_CANDIDATES:
+                places[entity.id] = len(entities)
+                entities.append(entity)
+                extra.append(_name_evidence(key, entity))
+            if entity.id in places:
+                inherited.append((places[entity.id], 1.0 if values[Column.ALIAS] else 0.3))
+    evidence = np.array([*found.evidence, *extra], dtype=np.float32).reshape(-1, len(Column))
+    for place, strength in sorted(inherited):
+        evidence[place, Column.LONGER_NAME] = strength
+    own_words = frozenset(key.split())
+    overlaps = []
+    for entity in entities:
+        wording = _wording(entity.name, entity.description)
+        rest = wording.name_words - own_words
+        overlaps.append(
+            (
+                wording.bare_name != key and wording.bare_name in keys,
+                len(rest & vocabulary) / len(rest) if rest else 0,
+                len((wording.description_words & vocabulary) - own_words) ** 0.5,
+                len((wording.description_names & vocabulary) - own_words) ** 0.5,
+            )
+        )
+    if entities:
+        evidence[:, Column.NAME_IN_DOCUMENT : Column.HAS_DESCRIPTION] = overlaps
+    if has_han(key):
+        # A Chinese alias cannot be compared with an English name, so it counts as the name.
+        same = [Column.SAME_NAME, Column.MENTION_COVERED, Column.NAME_COVERED]
+        aliased = evidence[:, [Column.ALIAS, Column.TRIMMED_ALIAS]].any(1)
+        evidence[np.ix_(aliased, [*same, Column.STARTS_NAME, Column.ENDS_NAME])] = 1
+    return Candidates(entities, evidence)

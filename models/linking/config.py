@@ -1,0 +1,35 @@
+"""The shape of a linker."""
+
+from typing import Literal
+
+from pydantic import Field, PositiveInt
+
+from newslink.models.encoders.config import EncoderConfig, Settings
+
+
+class Calibration(Settings):
+    """link_score = sigmoid(link * logit(ranker's probability) + ner * logit(ner_score) + bias)."""
+
+    link: float = 1.0
+    ner: float = 0.0
+    bias: float = 0.0
+
+
+class LinkerConfig(Settings):
+    # A Longformer, or a BERT-like encoder to make one from. Untuned, it also reads entities.
+    encoder: EncoderConfig
+    max_tokens: int = Field(default=4096, ge=64)
+    attention_window: int = Field(default=256, ge=2, multiple_of=2)
+    # Off, the ranker sees nothing of the Longformer's states.
+    context: bool = True
+    # Off, the states count only by their cosine with an entity, which carries over to languages
+    # that the linker was not trained on if the encoder is a frozen multilingual one.
+    projection: bool = True
+    coherence: bool = True
+    # "states" reads the encoder's output; "name" spells each candidate's name.
+    lstm: Literal["none", "states", "name"] = "none"
+    lstm_width: PositiveInt = 128
+    span_heads: bool = True
+    width: PositiveInt = 128
+    dropout: float = 0.1
+    calibration: Calibration = Calibration()

@@ -1,0 +1,123 @@
+"""Turns candidates' probabilities into links, and gives the unlinked names their ids."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from newslink.models.kb import Entity
+from newslink.models.linking.candidates import CandidateFinder, Candidates
+from newslink.models.linking.config import Calibration
+from newslink.models.linking.short_forms import Name, full_forms, longer_names
+from newslink.models.records import stable_id
+from newslink.models.text.chunks import ChunkedText
+from newslink.models.text.names import has_han, name_key
+from newslink.models.text.windows import Span
+
+# Where scores are calibrated, F1 is best when the threshold is half of it.
+DEFAULT_MIN_LINK_SCORE = 0.42
+_KEPT_CANDIDATES = 5
+
+Scored = list[tuple[Entity, float]]
+
+
+@dataclass(frozen=True)
+class DocumentNames:
+    names: list[Name]
+    longer: dict[str, list[str]]
+    candidates: dict[str, Candidates]
+
+    @classmethod
+    def of(
+        cls, text: ChunkedText, spans: Sequence[Span], finder: CandidateFinder
+    ) -> "DocumentNames":
+        names = []
+        for span in spans:
+            start, end = text.words.starts[span.start], text.words.ends[span.end - 1]
+            surface = text.text[start:end]
+            names.append(Name(start, end, surface, name_key(surface), span.entity_type, span.score))
+        longer = longer_names(name.key for name in names)
+        return cls(names, longer, finder.find(names, longer, text.words.texts))
+
+
+class Decision(NamedTuple):
+    """Best first. The first candidate is the link, unless there is a `nil_id`."""
+
+    candidates: Scored
+    nil_id: str | None
+
+
+def logit(probability: float) -> float:
+    bounded = min(max(probability, 1e-4), 1 - 1e-4)
+    return math.log(bounded / (1 - bounded))
+
+
+def decide(
+    document: DocumentNames,
+    probabilities: Sequence[Sequence[float]],
+    *,
+    calibration: Calibration,
+    min_link_score: float,
+    doc_id: str,
+) -> list[Decision]:
+    names = document.names
+    scored = [
+        _calibrated(document.candidates[name.key].entities, row, name.score, calibration)
+        for name, row in zip(names, probabilities, strict=True)
+    ]
+    fuller = full_forms(names, document.longer)
+    decisions: dict[int, Decision] = {}
+    # Longest first, so that a short form finds its full name decided.
+    for index in sorted(range(len(names)), key=lambda i: -len(names[i].key)):
+        name, own = names[index], scored[index]
+        linked = bool(own) and own[0][1] >= min_link_score
+        full = [decisions[other] for other in fuller[index] if other in decisions]
+        unknown = [one.nil_id for one in full if one.nil_id]
+        if full and name.entity_type == "PER":
+            decisions[index] = _closest(full, own)
+        elif linked:
+            decisions[index] = Decision(own, None)
+        else:
+            decisions[index] = Decision(own, unknown[0] if unknown else _nil_id(name, doc_id))
+    return [decisions[index] for index in range(len(names))]
+
+
+def _calibrated(
+    entities: list[Entity], row: Sequence[float], ner_score: float, calibration: Calibration
+) -> Scored:
+    shift = calibration.ner * logit(ner_score) + calibration.bias
+    best = sorted(zip(entities, row, strict=False), key=lambda pair: -pair[1])[:_KEPT_CANDIDATES]
+    scored, left = [], 1.0
+    for entity, probability in best:
+        score = min(left, 1 / (1 + math.exp(-calibration.link * logit(probability) - shift)))
+        scored.append((entity, min(score, scored[-1][1]) if scored else score))
+        left -= score
+    return scored
+
+
+def _closest(full: list[Decision], own: Scored) -> Decision:
+    """Of the people who share a surname, the one whom the ranker favours here; else the first."""
+    scores = {entity.id: score for entity, score in own}
+    return max(full, key=lambda one: 0 if one.nil_id else scores.get(one.candidates[0][0].id, 0))
+
+
+def _nil_id(name: Name, doc_id: str) -> str:
+    """The same in every document, but for what may be a bare surname."""
+    if has_han(name.key):
+        bare = len(name.key) == 1 or not _is_full_chinese_name(name.surface, name.key)
+    else:
+        bare = " " not in name.key
+    local = bare and name.entity_type in ("PER", None)
+    return f"nil-{stable_id(name.key or name.surface, doc_id if local else '')[:20]}"
+
+
+# A Chinese full name is one of these and one or two more characters. A foreign one has a dot.
+_FAMILY_NAMES = frozenset(
+    "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林高罗郑梁谢宋唐许邓韩冯曹彭曾肖田董潘袁蔡蒋余于杜叶程魏苏吕丁任卢姚"
+    "沈钟姜崔谭陆范汪廖石金韦贾夏付方邹熊白孟秦邱侯江尹薛闫段雷龙黎史陶贺毛郝顾龚邵万覃武钱戴严欧莫孔向常汤"
+    "康易乔赖文施洪温柯萧傅"
+)
+
+
+def _is_full_chinese_name(surface: str, key: str) -> bool:
+    return not surface.isalpha() or (len(key) <= 3 and key[0] in _FAMILY_NAMES)

@@ -1,0 +1,113 @@
+"""Scores the candidates of every name in a text, and can find the names too."""
+
+import bisect
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from newslink.models.encoders.attention import to_device
+from newslink.models.encoders.hub import load_pretrained, load_tokenizer
+from newslink.models.encoders.longformer import as_longformer
+from newslink.models.encoders.packed import PackedEncoder
+from newslink.models.encoders.tuning import build_encoder
+from newslink.models.linking.batch import Problem, collate
+from newslink.models.linking.config import LinkerConfig
+from newslink.models.linking.entity_vectors import EntityVectors
+from newslink.models.linking.network import LinkerNetwork
+from newslink.models.model_folder import read_card
+from newslink.models.runtime import Runtime
+from newslink.models.text.chunks import Chunk, ChunkedText
+from newslink.models.text.windows import Span, join_spans
+from newslink.models.weights import load_weights
+
+# [names, MAX_CANDIDATES + 1]; the last column is NIL.
+Probabilities = NDArray[np.float32]
+
+
+class TextChunk(NamedTuple):
+    text: ChunkedText
+    chunk: Chunk
+
+
+def capitals_of(parts: Sequence[TextChunk], device: torch.device) -> Tensor:
+    flags = [
+        start < end and text.text[start].isupper()
+        for text, chunk in parts
+        for start, end in zip(chunk.starts.tolist(), chunk.ends.tolist(), strict=True)
+    ]
+    return to_device(torch.tensor(flags).long(), device)
+
+
+class Linker:
+    def __init__(self, config: LinkerConfig, runtime: Runtime) -> None:
+        """An untrained linker on its pretrained encoder."""
+        self.config = config
+        self.runtime = runtime
+        self.tokenizer = load_tokenizer(config.encoder)
+        base, untuned = load_pretrained(config.encoder), load_pretrained(config.encoder)
+        untuned.set_input_embeddings(base.get_input_embeddings())
+        longformer = as_longformer(
+            base,
+            pad_id=self.tokenizer.pad_token_id,
+            max_tokens=config.max_tokens,
+            attention_window=config.attention_window,
+        )
+        self.network = LinkerNetwork(config, build_encoder(longformer, config.encoder))
+        reader = PackedEncoder(untuned, dropout=0)
+        runtime.prepare(reader)
+        self.vectors = EntityVectors(reader, self.tokenizer, runtime)
+
+    @classmethod
+    def load(cls, folder: Path, runtime: Runtime) -> "Linker":
+        linker = cls(LinkerConfig.model_validate(read_card(folder, "linker").config), runtime)
+        load_weights(folder, linker.network)
+        runtime.prepare(linker.network)
+        return linker
+
+    def rank(self, problems: Sequence[Problem]) -> list[Probabilities]:
+        def launch(part: list[Problem]) -> Callable[[], list[Probabilities]]:
+            batch = collate(part, self.vectors, self.runtime.device)
+            ranking = self.network.rank(*self.network.encode(batch.chunks, self.runtime), batch)
+            beliefs = ranking.logits[-1].softmax(1)
+            sizes = [len(problem.names) for problem in part]
+            return lambda: [rows.numpy() for rows in beliefs.cpu().split(sizes)]
+
+        # Batches are of like length, and a text that is all names weighs more than its tokens.
+        weights = [max(len(one.chunk.ids), 8 * len(one.names)) for one in problems]
+        return self.runtime.map_batches(launch, problems, weights)
+
+    def find(self, texts: Sequence[ChunkedText]) -> list[list[Span]]:
+        """Names by the start and end heads, which give no types."""
+        parts = [TextChunk(text, chunk) for text in texts for chunk in text.chunks]
+        lengths = [len(part.chunk.ids) for part in parts]
+        found = iter(self.runtime.map_batches(self._launch_find, parts, lengths))
+        return [join_spans((c.window, next(found)) for c in text.chunks) for text in texts]
+
+    def _launch_find(self, parts: list[TextChunk]) -> Callable[[], list[list[Span]]]:
+        heads = self.network.spans
+        assert heads is not None
+        states, packing = self.network.encode([part.chunk for part in parts], self.runtime)
+        logits, states = heads.start_logits(states, capitals_of(parts, self.runtime.device))
+        starts = (logits > 0).nonzero()[:, 0]
+        rows = torch.searchsorted(packing.starts, starts, right=True) - 1
+        limits = (packing.starts + packing.real.sum(1) - 1)[rows]
+        sureness, extents = heads.end_logits(states, starts, limits).softmax(1).max(1)
+        columns = (rows, packing.positions[starts], extents, sureness * logits[starts].sigmoid())
+
+        def collect() -> list[list[Span]]:
+            spans: list[list[Span]] = [[] for _ in parts]
+            for row, first, extent, score in zip(*(c.tolist() for c in columns), strict=True):
+                text, chunk = parts[row]
+                if first > 0 and first + extent < len(chunk.ids) - 1:
+                    start = bisect.bisect_right(text.words.ends, int(chunk.starts[first]))
+                    end = bisect.bisect_left(text.words.starts, int(chunk.ends[first + extent]))
+                    origin = chunk.window.start
+                    spans[row].append(Span(start - origin, end - origin, None, score))
+            return spans
+
+        return collect

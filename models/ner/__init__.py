@@ -1,0 +1,1 @@
+"""The recognizer: encoder, BiGRU, multi-head attention and CRF."""

@@ -1,0 +1,79 @@
+"""Turns words into an encoder's pieces, with the features that an uncased encoder cannot see."""
+
+import functools
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from newslink.models.text.names import simplify
+from newslink.models.text.words import Gap
+
+MAX_PIECES = 8
+_SHAPES = 7
+# One feature for each shape after each gap, one for each shape in a word's later pieces,
+# and one for the special tokens.
+FEATURES = _SHAPES * (len(Gap) + 1) + 1
+_SPECIAL = FEATURES - 1
+_PLAIN_PUNCTUATION = str.maketrans("“”‘’–—‐‑•・‧", "\"\"''----···")
+
+
+@dataclass(frozen=True)
+class TaggerInput:
+    """One window. `firsts` holds the place of each word's first piece."""
+
+    ids: list[int]
+    features: list[int]
+    firsts: list[int]
+    gaps: Sequence[int]
+
+
+class WordPieces:
+    """Words are normalized one by one, so offsets never depend on a tokenizer."""
+
+    def __init__(self, tokenizer: Any, *, lowercase: bool) -> None:
+        self._tokenizer = tokenizer
+        self._lowercase = lowercase
+        self._specials = tokenizer.cls_token_id, tokenizer.sep_token_id
+        self._encode = functools.lru_cache(maxsize=200_000)(self._encode_word)
+
+    def costs(self, texts: Sequence[str], gaps: Sequence[int]) -> list[int]:
+        return [len(pieces) for pieces, _ in map(self._encode, texts, gaps)]
+
+    def window(self, texts: Sequence[str], gaps: Sequence[int]) -> TaggerInput:
+        ids, features, firsts = [self._specials[0]], [_SPECIAL], []
+        for pieces, piece_features in map(self._encode, texts, gaps):
+            firsts.append(len(ids))
+            ids += pieces
+            features += piece_features
+        return TaggerInput([*ids, self._specials[1]], [*features, _SPECIAL], firsts, gaps)
+
+    def _encode_word(self, word: str, gap: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        word = word.replace("\xad", "").translate(_PLAIN_PUNCTUATION)
+        if word[0].isalnum():
+            word = simplify(unicodedata.normalize("NFKC", word))
+        shape = _shape(word)
+        if self._lowercase:
+            word = word.lower()
+        elif word.isupper() and len(word) > 3:
+            # A cased vocabulary knows "Germany" but spells out "GERMANY".
+            word = word.capitalize()
+        encoding = self._tokenizer.backend_tokenizer.encode(
+            f" {word}" if gap else word, add_special_tokens=False
+        )
+        pieces = tuple(encoding.ids[:MAX_PIECES]) or (self._tokenizer.unk_token_id,)
+        later = (len(Gap) * _SHAPES + shape,) * (len(pieces) - 1)
+        return pieces, (gap * _SHAPES + shape, *later)
+
+
+def _shape(word: str) -> int:
+    tests = (
+        word.islower() and word[0].isalpha(),
+        word.isupper() and len(word) == 1,
+        word.isupper(),
+        word.istitle(),
+        word.lower() != word,
+        word[0].isdigit(),
+        True,
+    )
+    return tests.index(True)

@@ -1,0 +1,58 @@
+"""Finds names in runs of words of any length."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from newslink.models.encoders.hub import load_pretrained, load_tokenizer
+from newslink.models.encoders.tuning import build_encoder
+from newslink.models.model_folder import read_card
+from newslink.models.ner.config import TaggerConfig
+from newslink.models.ner.crf import spans_of
+from newslink.models.ner.inputs import TaggerInput, WordPieces
+from newslink.models.ner.network import TaggerNetwork
+from newslink.models.runtime import Runtime
+from newslink.models.text.windows import Span, cover, join_spans
+from newslink.models.text.words import break_strengths
+from newslink.models.weights import load_weights
+
+# The words of a passage, and the gap before each.
+Passage = tuple[Sequence[str], Sequence[int]]
+
+
+class Recognizer:
+    def __init__(self, config: TaggerConfig, runtime: Runtime) -> None:
+        """An untrained recognizer on its pretrained encoder."""
+        self.config = config
+        self.runtime = runtime
+        self.pieces = WordPieces(load_tokenizer(config.encoder), lowercase=config.lowercase)
+        encoder = build_encoder(load_pretrained(config.encoder), config.encoder)
+        self.network = TaggerNetwork(config, encoder)
+
+    @classmethod
+    def load(cls, folder: Path, runtime: Runtime) -> "Recognizer":
+        recognizer = cls(TaggerConfig.model_validate(read_card(folder, "ner").config), runtime)
+        load_weights(folder, recognizer.network)
+        runtime.prepare(recognizer.network)
+        return recognizer
+
+    def find(self, passages: Sequence[Passage], head: str | None = None) -> list[list[Span]]:
+        chosen = head or next(iter(self.config.heads))
+
+        def launch(batch: list[TaggerInput]) -> Callable[[], list[list[Span]]]:
+            decoded = self.network.chain(chosen).decode(*self.network(batch, chosen, self.runtime))
+            return lambda: spans_of(decoded, self.config.heads[chosen])
+
+        size = self.config.window - 2
+        covers = [
+            cover(
+                self.pieces.costs(*passage), break_strengths(*passage), size=size, margin=size // 10
+            )
+            for passage in passages
+        ]
+        inputs = [
+            self.pieces.window(texts[window.start : window.end], gaps[window.start : window.end])
+            for (texts, gaps), windows in zip(passages, covers, strict=True)
+            for window in windows
+        ]
+        found = iter(self.runtime.map_batches(launch, inputs, [len(one.ids) for one in inputs]))
+        return [join_spans((window, next(found)) for window in windows) for windows in covers]

@@ -1,0 +1,81 @@
+"""Covers a run of words with overlapping windows, and joins the names found in them."""
+
+import bisect
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+
+class Window(NamedTuple):
+    """Word ranges. The cores of a cover meet end to end; the rest is shared context."""
+
+    start: int
+    core_start: int
+    core_end: int
+    end: int
+
+
+class Span(NamedTuple):
+    """A name, as a range of words."""
+
+    start: int
+    end: int
+    entity_type: str | None
+    score: float
+
+
+def cover(
+    costs: Sequence[int], strengths: Sequence[int], *, size: int, margin: int
+) -> list[Window]:
+    """Windows of at most `size` tokens, whose cores end at the best breaks within reach.
+
+    `costs` gives each word's tokens; none may exceed `size - 2 * margin`.
+    """
+    before = [0, *itertools.accumulate(costs)]
+    windows = []
+    core_start = 0
+    while core_start < len(costs):
+        start = bisect.bisect_left(before, before[core_start] - margin)
+        core_end = len(costs)
+        if before[-1] - before[start] > size:
+            latest = bisect.bisect_right(before, before[start] + size - margin) - 1
+            latest = max(latest, core_start + 1)
+            earliest = (core_start + latest) // 2
+            if latest < len(costs):
+                core_end = max(range(latest, earliest, -1), key=strengths.__getitem__)
+        end = bisect.bisect_right(before, before[core_end] + margin) - 1
+        windows.append(Window(start, core_start, core_end, end))
+        core_start = core_end
+    return windows
+
+
+def join_spans(found: Iterable[tuple[Window, Iterable[Span]]]) -> list[Span]:
+    """Each name once, from windows in order. Spans count from their window's start.
+
+    A window speaks for every name that touches its core. Where two windows disagree about a name
+    on their border, the surer one wins.
+    """
+    joined: list[Span] = []
+    for window, spans in found:
+        for start, end, entity_type, score in spans:
+            span = Span(start + window.start, end + window.start, entity_type, score)
+            if span.end <= window.core_start or span.start >= window.core_end:
+                continue
+            kept = len(joined)
+            while kept and joined[kept - 1].end > span.start:
+                kept -= 1
+            if all(rival.score < span.score for rival in joined[kept:]):
+                joined[kept:] = [span]
+    return joined
+
+
+def batches_by_length(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
+    """Indices in batches of like length, each within `budget` tokens even when padded."""
+    batch: list[int] = []
+    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
+        if batch and (len(batch) + 1) * lengths[index] > budget:
+            yield batch
+            batch = []
+        batch.append(index)
+    if batch:
+        yield batch

@@ -1,0 +1,40 @@
+"""Gold documents as words with labelled spans."""
+
+import bisect
+from dataclasses import dataclass
+
+from newslink.models.gold import GoldDocument, GoldMention
+from newslink.models.text.windows import Span
+from newslink.models.text.words import Words, split_words
+
+
+@dataclass
+class Labelled:
+    texts: list[str]
+    gaps: list[int]
+    spans: list[Span]
+
+    def part(self, start: int, end: int) -> "Labelled":
+        """A copy of some words. A name that is cut keeps the label on its remaining words."""
+        spans = [
+            span._replace(start=max(span.start, start) - start, end=min(span.end, end) - start)
+            for span in self.spans
+            if span.start < end and span.end > start
+        ]
+        return Labelled(self.texts[start:end], self.gaps[start:end], spans)
+
+
+def aligned_mentions(document: GoldDocument, words: Words) -> list[tuple[Span, GoldMention]]:
+    """Each mention with the words that it touches. Of nested ones, the outer is kept."""
+    aligned: list[tuple[Span, GoldMention]] = []
+    for mention in sorted(document.mentions, key=lambda one: (one.start, -one.end)):
+        start = bisect.bisect_right(words.ends, mention.start)
+        end = bisect.bisect_left(words.starts, mention.end)
+        if start < end and (not aligned or aligned[-1][0].end <= start):
+            aligned.append((Span(start, end, mention.type, 1.0), mention))
+    return aligned
+
+
+def label_words(document: GoldDocument) -> Labelled:
+    words = split_words(document.text)
+    return Labelled(words.texts, words.gaps, [s for s, _ in aligned_mentions(document, words)])
