@@ -5,7 +5,7 @@ BIN := $(abspath $(VENV))/bin
 # Named for the checkout, since several may take turns with one environment.
 INSTALLED := $(VENV)/.newslink-$(shell cat setup.py constraints.txt | (cat; pwd) | cksum | cut -d' ' -f1)
 
-.PHONY: install lint typecheck test demo demo-stream bench
+.PHONY: install lint typecheck test demo demo-stream bench gpu-check
 
 install: $(INSTALLED)
 
@@ -19,10 +19,12 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 
-# mypy cannot follow setup.py's package_dir, so it gets the namespace as links.
-typecheck: install
-	mkdir -p .mypy_path/newslink
-	for folder in models transforms pipeline; do ln -sfn ../../$$folder .mypy_path/newslink/$$folder; done
+# The namespace as links, for mypy, which cannot follow setup.py's package_dir.
+.mypy_path/newslink:
+	mkdir -p $@
+	for folder in models transforms pipeline; do ln -sfn ../../$$folder $@/$$folder; done
+
+typecheck: install .mypy_path/newslink
 	cd .mypy_path && $(BIN)/mypy --config-file ../pyproject.toml --cache-dir ../.mypy_cache -p newslink
 
 test: install
@@ -36,3 +38,8 @@ demo-stream: install
 
 bench: install
 	$(BIN)/python -m benchmarks.speed
+
+# Installs nothing: for a GPU host that has torch, transformers and pytest, and no network.
+gpu-check: .mypy_path/newslink
+	PYTHONPATH=.mypy_path $(PYTHON) -m pytest tests/models/encoders/test_encoders.py
+	PYTHONPATH=.mypy_path $(PYTHON) -m benchmarks.encoders

@@ -118,11 +118,9 @@ def _make_headline(passage: Labelled, rng: random.Random) -> None:
     for index, word in enumerate(texts[:end]):
         if shout:
             texts[index] = word.upper()
-        elif capitals and (
-            len(word) > 3 or not any(s.start <= index < s.end for s in passage.spans)
-        ):
-            texts[index] = word.capitalize()
-        elif word.islower() and len(word) >= shortest and gaps[index]:
+        elif (
+            capitals and (len(word) > 3 or not any(s.start <= index < s.end for s in passage.spans))
+        ) or (word.islower() and len(word) >= shortest and gaps[index]):
             texts[index] = word.capitalize()
     if all(span.end < end or span.start >= end for span in passage.spans):
         if end < len(texts):

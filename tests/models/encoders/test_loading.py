@@ -1,0 +1,49 @@
+import pytest
+import torch
+import transformers
+
+from newslink.models.encoders.config import EncoderConfig
+from newslink.models.encoders.hub import load_pretrained
+from newslink.models.encoders.tuning import build_encoder
+from newslink.models.errors import UserError
+from newslink.models.runtime import Runtime
+from tests.models.encoders.test_encoders import (
+    CPU,
+    encode,
+    random_longformer,
+    random_model,
+    random_rows,
+)
+
+CONFIG = EncoderConfig(name="unused", adapter_rank=2)
+
+
+def test_a_longformer_loads_from_a_folder_cut_to_its_first_layers(tmp_path):
+    random_longformer().save_pretrained(tmp_path)
+    model = load_pretrained(EncoderConfig(name=str(tmp_path), layers=1))
+    assert isinstance(model, transformers.LongformerModel)
+    assert len(model.encoder.layer) == 1
+
+
+def test_pickled_weights_are_refused(tmp_path):
+    model = random_model("bert")
+    model.config.save_pretrained(tmp_path)
+    torch.save(model.state_dict(), tmp_path / "pytorch_model.bin")
+    with pytest.raises(UserError, match="safetensors"):
+        load_pretrained(EncoderConfig(name=str(tmp_path)))
+
+
+@torch.no_grad()
+def test_merging_adapters_keeps_the_states():
+    encoder, rows, runtime = (
+        build_encoder(random_model("bert"), CONFIG),
+        random_rows(9),
+        Runtime(CPU, "fp32"),
+    )
+    untuned = encode(encoder, rows, runtime)
+    for parameter in filter(lambda one: one.requires_grad, encoder.parameters()):
+        parameter.normal_(std=0.2)
+    tuned = encode(encoder, rows, runtime)
+    runtime.prepare(encoder)
+    assert not torch.allclose(tuned, untuned, atol=0.1)
+    torch.testing.assert_close(encode(encoder, rows, runtime), tuned, atol=1e-4, rtol=0)

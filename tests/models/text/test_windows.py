@@ -1,0 +1,106 @@
+import itertools
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from newslink.models.encoders.config import EncoderConfig
+from newslink.models.encoders.hub import load_tokenizer
+from newslink.models.text.chunks import Chunker
+from newslink.models.text.windows import Span, Window, batches_by_length, cover, join_spans
+from newslink.models.text.words import Break, Gap, break_strengths, split_words
+from tests.tiny_models import build_encoder
+
+seeded = settings(derandomize=True, deadline=None, max_examples=150)
+PIECES = [
+    "Paris",
+    " ",
+    ". ",
+    "\r\n",
+    "\n\n",
+    "北京。",
+    "😀",
+    "e\u0301",
+    "\u200b",
+    "[SEP]",
+    "x" * 90,
+    "İ",
+]
+texts = st.lists(st.sampled_from(PIECES) | st.text(max_size=5), max_size=120).map("".join)
+
+
+@pytest.fixture(scope="module")
+def tokenizer(tmp_path_factory):
+    return load_tokenizer(EncoderConfig(name=build_encoder(tmp_path_factory.mktemp("encoder"))))
+
+
+@seeded
+@given(texts)
+def test_words_lie_at_their_offsets_and_miss_no_letter(text):
+    words = split_words(text)
+    assert [text[a:b] for a, b in zip(words.starts, words.ends, strict=True)] == words.texts
+    assert all(a <= b for a, b in zip(words.ends, words.starts[1:], strict=False))
+    assert sum(map(str.isalnum, "".join(words.texts))) == sum(map(str.isalnum, text))
+
+
+def test_gaps_tell_a_wrapped_line_from_a_paragraph():
+    gaps = split_words("a b\r\nc\r\n \r\nd,\u200be\xa0f").gaps[1:]
+    assert gaps == [Gap.SPACE, Gap.LINE, Gap.PARAGRAPH, Gap.NONE, Gap.NONE, Gap.SPACE]
+
+
+@seeded
+@given(texts)
+def test_chunks_cover_every_word_once_within_the_limit(tokenizer, text):
+    chunked = Chunker(tokenizer, 64).split(text)
+    cores = [range(chunk.window.core_start, chunk.window.core_end) for chunk in chunked.chunks]
+    assert list(itertools.chain(*cores)) == list(range(len(chunked.words)))
+    for chunk, core in zip(chunked.chunks, cores, strict=True):
+        assert len(chunk.ids) <= 64
+        assert list(chunk.ids).count(tokenizer.sep_token_id) == 1
+        for word in core:
+            first, last = chunk.token_range(chunked.words.starts[word], chunked.words.ends[word])
+            assert 0 <= first < last <= len(chunk.ids)
+
+
+@pytest.mark.parametrize(
+    "sentence", ['He said "it rained all day." ', "他说：“北京下了一天的雨。”"]
+)
+def test_cores_end_at_sentence_ends(sentence):
+    words = split_words(sentence * 40)
+    strengths = break_strengths(words.texts, words.gaps)
+    windows = cover([1] * len(words), strengths, size=64, margin=8)
+    assert len(windows) > 4
+    assert all(words.texts[window.core_end - 1] in '"”' for window in windows)
+    assert all(strengths[window.core_start] == Break.SENTENCE for window in windows)
+
+
+@seeded
+@given(st.lists(st.tuples(st.integers(0, 4), st.integers(1, 6)), max_size=60), st.randoms())
+def test_no_name_is_lost_or_doubled_at_an_edge(layout, rng):
+    names, length = [], 0
+    for before, size in layout:
+        names.append(Span(length + before, length + before + size, "PER", 0.9))
+        length += before + size
+    windows = cover([1] * length, [rng.randrange(4) for _ in range(length)], size=30, margin=6)
+
+    def seen_in(window):
+        for start, end, kind, score in names:
+            if start < window.end and end > window.start:
+                start, end = max(start, window.start), min(end, window.end)
+                yield Span(start - window.start, end - window.start, kind, score)
+
+    assert join_spans((window, seen_in(window)) for window in windows) == names
+
+
+def test_windows_that_disagree_on_their_border_yield_the_surer_name():
+    left, right = Window(0, 0, 10, 14), Window(6, 10, 20, 20)
+    found = [(left, [Span(9, 11, "LOC", 0.6)]), (right, [Span(3, 6, "ORG", 0.8)])]
+    assert join_spans(found) == [Span(9, 12, "ORG", 0.8)]
+
+
+@seeded
+@given(st.lists(st.integers(1, 50)))
+def test_batches_hold_everything_within_the_budget(lengths):
+    batches = list(batches_by_length(lengths, 60))
+    assert sorted(itertools.chain(*batches)) == list(range(len(lengths)))
+    assert all(len(batch) * max(lengths[i] for i in batch) <= 60 for batch in batches)

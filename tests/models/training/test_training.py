@@ -1,0 +1,130 @@
+import json
+import random
+
+import pytest
+import safetensors.torch
+import torch
+
+from newslink.models import Annotator, ModelOptions, UserError
+from newslink.models.runtime import Runtime
+from newslink.models.training import loop
+from newslink.models.training.linker import LinkerRecipe, train_linker
+from newslink.models.training.ner import NerRecipe, train_ner
+from newslink.models.training.recipes import read_recipe
+from tests.tiny_models import build_encoder
+
+RUNTIME = Runtime.choose("cpu", "fp32", training=True)
+NAMES = [("Paris", "CITY", "Paris"), ("Toyota", "FIRM", "Toyota"), ("Zed", "FIRM", None)]
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("data")
+    rng = random.Random(0)
+    with (folder / "gold.jsonl").open("w") as file:
+        for _ in range(40):
+            text, mentions = "", []
+            for name, kind, entity in rng.sample(NAMES, 2):
+                text += " ".join(rng.sample(["the", "said", "in", "met"], 2)) + " "
+                span = {"start": len(text), "end": len(text) + len(name)}
+                mentions.append(span | {"type": kind, "entity_id": entity})
+                text += f"{name} "
+            print(json.dumps({"text": text, "mentions": mentions}), file=file)
+    return folder
+
+
+def recipe_for(kind, encoder, model, kb=None, tuning="adapter", epochs=4, **rest):
+    source = {"path": "gold.jsonl"} | ({"kb": kb, "counts": ["gold.jsonl"]} if kb else {})
+    return kind(
+        model={"encoder": {"name": encoder, "tuning": tuning}, **model},
+        schedule={
+            "epochs": epochs,
+            "batch_size": 5,
+            "learning_rate": 0.01,
+            "checkpoint_seconds": 0,
+        },
+        train=[source],
+        dev=[source],
+        **rest,
+    )
+
+
+@pytest.mark.parametrize(
+    ("architecture", "tuning", "model"),
+    [
+        ("bert", "adapter", {}),
+        ("bert", "full", {"recurrent": "lstm", "attention_heads": 0}),
+        ("albert", "adapter", {"crf": False}),
+        ("albert", "frozen", {"recurrent": "none"}),
+    ],
+)
+def test_a_recognizer_learns_its_users_own_types(
+    data, tmp_path, tiny_options, architecture, tuning, model
+):
+    encoder = build_encoder(tmp_path / "encoder", architecture)
+    recipe = recipe_for(
+        NerRecipe, encoder, model | {"recurrent_width": 16}, tuning=tuning, epochs=8
+    )
+    assert train_ner(recipe, data, tmp_path / "ner", RUNTIME) > 0.95
+    annotator = Annotator.load(
+        ner_models=(("en", str(tmp_path / "ner")),),
+        link_model=tiny_options.link_model,
+        kb=tiny_options.kb,
+        lang="en",
+    )
+    found = annotator.annotate("the said Toyota met in Paris")
+    assert [(m.surface, m.entity_type) for m in found] == [("Toyota", "FIRM"), ("Paris", "CITY")]
+
+
+@pytest.mark.parametrize(
+    ("tuning", "model", "negatives"),
+    [
+        ("adapter", {}, "hard"),
+        ("full", {"lstm": "states", "coherence": False}, "random"),
+        ("frozen", {"lstm": "name", "lstm_width": 8, "context": False}, "none"),
+    ],
+)
+def test_a_linker_learns_links_and_its_span_heads_find_names(
+    data, tmp_path, tiny_options, tuning, model, negatives
+):
+    encoder = build_encoder(tmp_path / "encoder")
+    recipe = recipe_for(
+        LinkerRecipe, encoder, model, tiny_options.kb, tuning, epochs=3, negatives=negatives
+    )
+    assert train_linker(recipe, data, tmp_path / "linker", RUNTIME) > 0.95
+    options = ModelOptions(link_model=str(tmp_path / "linker"), kb=tiny_options.kb, mentions="span")
+    found = Annotator(options).annotate("the said Zed met in Paris")
+    assert [(m.surface, m.entity_id) for m in found] == [("Zed", None), ("Paris", "Paris")]
+
+
+def test_interrupted_training_ends_with_the_same_weights(data, tmp_path, monkeypatch):
+    recipe = recipe_for(NerRecipe, build_encoder(tmp_path / "encoder"), {}, epochs=2)
+    train_ner(recipe, data, tmp_path / "whole", RUNTIME)
+    steps, real_step = iter(range(11)), loop._step
+    with monkeypatch.context() as patch, pytest.raises(StopIteration):
+        patch.setattr(loop, "_step", lambda *arguments: (next(steps), real_step(*arguments))[1])
+        train_ner(recipe, data, tmp_path / "broken", RUNTIME)
+    train_ner(recipe, data, tmp_path / "broken", RUNTIME)
+    whole, resumed = (
+        safetensors.torch.load_file(tmp_path / name / loop.CHECKPOINT)
+        for name in ("whole", "broken")
+    )
+    torch.testing.assert_close(resumed, whole)
+
+    other = recipe.model_copy(update={"schedule": loop.Schedule(seed=1)})
+    with pytest.raises(UserError, match="another config"):
+        train_ner(other, data, tmp_path / "broken", RUNTIME)
+
+
+def test_every_committed_config_is_valid(pytestconfig):
+    paths = list((pytestconfig.rootpath / "configs").glob("*.toml"))
+    assert paths
+    for path in paths:
+        assert read_recipe(LinkerRecipe if "linker" in path.name else NerRecipe, path).train
+
+
+def test_a_misspelt_setting_is_named(pytestconfig):
+    path = pytestconfig.rootpath / "configs" / "ner-zh.toml"
+    assert not read_recipe(NerRecipe, path, ["model.crf=false"]).model.crf
+    with pytest.raises(UserError, match=r"model\.cfr"):
+        read_recipe(NerRecipe, path, ["model.cfr=false"])
