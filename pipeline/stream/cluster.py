@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -58,7 +59,8 @@ class _LastError(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         _, found, cause = record.getMessage().partition("Connection lost: ")
-        if found:
+        # The last try before a deadline times out, whatever made the others fail.
+        if found and not (self.message and "Timeout" in cause):
             self.message = cause.removeprefix("KafkaConnectionError: ")
 
 
@@ -110,20 +112,23 @@ class Cluster:
 
     @staticmethod
     def _ask_all(ask: Any, partitions: Collection[TopicPartition]) -> dict[TopicPartition, int]:
-        try:
-            return dict(ask(list(partitions)))
-        except KeyError as error:
-            # The client leaves out a partition whose leader it does not know yet.
-            raise errors.LeaderNotAvailableError(str(error)) from None
+        for _ in range(10):
+            # The client fails so for a partition whose leader it has yet to look up.
+            with contextlib.suppress(KeyError):
+                return dict(ask(list(partitions)))
+            time.sleep(0.1)
+        raise errors.LeaderNotAvailableError("a partition has no leader")
 
     def offsets_at(
-        self, partitions: Collection[TopicPartition], time: datetime
+        self, partitions: Collection[TopicPartition], moment: datetime
     ) -> dict[TopicPartition, int]:
         """The first offset at or after a time; the end, where there is none."""
         ends = self.end_offsets(partitions)
-        milliseconds = max(0, int(time.timestamp() * 1000))
+        milliseconds = max(0, int(moment.timestamp() * 1000))
         with self._connection() as (_, consumer):
             found = consumer.offsets_for_times(dict.fromkeys(partitions, milliseconds))
+        # A partition that has just lost its leader is not found either; this raises for it.
+        self.end_offsets(partitions)
         return {each: found[each].offset if found[each] else ends[each] for each in partitions}
 
     def seek(self, positions: Mapping[TopicPartition, int]) -> None:

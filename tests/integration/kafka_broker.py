@@ -14,7 +14,7 @@ from cryptography.hazmat.primitives.serialization import (
     PrivateFormat,
     load_pem_private_key,
 )
-from kafka import KafkaAdminClient, KafkaProducer, TopicPartition
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 
 from tests.integration.maven import Jvm, free_ports
 
@@ -47,7 +47,6 @@ transaction.state.log.replication.factor=1
 transaction.state.log.min.isr=1
 transaction.state.log.num.partitions=1
 log.cleaner.dedupe.buffer.size=2000000
-log.cleaner.backoff.ms=500
 num.network.threads=1
 num.io.threads=2
 broker.heartbeat.interval.ms=1000
@@ -112,10 +111,9 @@ class Broker:
         if hasattr(self, "admin"):
             self.admin.close()
 
-    def create_topic(self, name: str | None = None, partitions: int = 1, **configs: str) -> str:
+    def create_topic(self, name: str | None = None, partitions: int = 1) -> str:
         name = name or f"news-{uuid.uuid4().hex[:8]}"
-        settings = {key.replace("_", "."): value for key, value in configs.items()}
-        self.admin.create_topics({name: {"num_partitions": partitions, "configs": settings}})
+        self.admin.create_topics({name: {"num_partitions": partitions}})
         self.wait_for_partitions(name, partitions)
         return name
 
@@ -140,6 +138,12 @@ class Broker:
                 for index, value in enumerate(values)
             ]
             return [receipt.get(timeout=60).offset for receipt in sent]
+
+    def stable_offset(self, partition: TopicPartition) -> int:
+        """Where the oldest open transaction begins, or else the partition's end."""
+        settings = {"bootstrap_servers": self.address, "isolation_level": "read_committed"}
+        with KafkaConsumer(**settings) as consumer:
+            return consumer.end_offsets([partition])[partition]
 
     def group_offsets(self, group: str) -> dict[TopicPartition, int]:
         offsets = self.admin.list_group_offsets(group)[group]
