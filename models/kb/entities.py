@@ -22,7 +22,7 @@ class Entity:
 
 class AliasMatch(NamedTuple):
     entity: Entity
-    count: float | None
+    count: float | None  # type: ignore[assignment]
     """How often the alias meant this entity, by the entity files or dumps."""
     gold_count: int
     """The same by the gold files, kept apart so that training can leave a document out."""

@@ -1,6 +1,7 @@
 """Turns what `--kb` names into a built KB."""
 
 import functools
+import shutil
 from pathlib import Path
 
 from newslink.models.kb.build import build_kb
@@ -14,14 +15,22 @@ def resolve_kb(kb: str | Path | None) -> Path:
     if path.is_dir():
         read_manifest(path)
         return path.absolute()
-    status = path.stat()
-    digest = _remembered_digest(path.absolute(), (status.st_size, status.st_ctime_ns))
+    stamp = _stamp(path)
+    digest = _remembered_digest(path.absolute(), stamp)
     built = cache_folder() / f"file-{FORMAT}-{digest}"
     if not is_kb(built):
         build_kb([path], built)
+        if _stamp(path) != stamp:  # It was edited meanwhile, so the digest is not of what was read.
+            shutil.rmtree(built)
+            return resolve_kb(kb)
     return built
 
 
+def _stamp(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_size, status.st_ctime_ns
+
+
 @functools.lru_cache(maxsize=16)
-def _remembered_digest(path: Path, _stamp: tuple[int, int]) -> str:
+def _remembered_digest(path: Path, stamp: tuple[int, int]) -> str:
     return file_digest(path)

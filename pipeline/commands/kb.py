@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import json
+import logging
 from typing import Annotated
 
 import typer
@@ -54,6 +55,8 @@ def build(
     names = list(itertools.takewhile(lambda source: not source.startswith("--"), sources))
     given = [recognize_dump(path) or path for path in map(source_path, names)]
     if any(isinstance(source, Dump) for source in given):
+        logging.basicConfig(format="newslink: %(message)s")
+
         from newslink.pipeline.dumps.extract import Extraction
         from newslink.pipeline.dumps.job import DumpBuild, build_from_dumps
         from newslink.pipeline.jobs.options import JobOptions

@@ -18,9 +18,10 @@ from newslink.models.kb.dumps.wikipedia import MAX_LINK_CHARACTERS
 from newslink.models.kb.entity_files import compression_of
 from newslink.pipeline.dumps.extract import SCHEMAS
 
-MEMORY_LIMIT = "2GB"
+MEMORY_LIMIT = "4GB"
 MOST_ALIASES = 200
 
+# Each statement has few joins, since those of one statement must share the memory.
 _JOIN = f"""
 -- Files may overlap, and two Chinese titles may differ in script alone.
 CREATE TABLE item AS SELECT * FROM items
@@ -55,38 +56,44 @@ SELECT id, title, type, description, 0, CASE WHEN lang = 'en' THEN title END, NU
 CREATE TABLE target AS
 SELECT lang, key, id FROM sitelink SEMI JOIN entity USING (id)
 UNION ALL SELECT lang, key, id FROM lone;
+CREATE TABLE pointer AS
+SELECT lang, key, title, redirect_key FROM page ANTI JOIN sitelink USING (lang, key)
+WHERE redirect_key <> '';
 CREATE TABLE redirect AS
-SELECT page.lang, page.key, page.title, coalesce(direct.id, indirect.id) AS id
-FROM (FROM page ANTI JOIN sitelink USING (lang, key) WHERE redirect_key <> '') page
-LEFT JOIN target direct ON (direct.lang = page.lang AND direct.key = page.redirect_key)
-LEFT JOIN page next ON (next.lang = page.lang AND next.key = page.redirect_key)
-LEFT JOIN target indirect ON (indirect.lang = next.lang AND indirect.key = next.redirect_key)
-WHERE coalesce(direct.id, indirect.id) IS NOT NULL;
+SELECT p.lang, p.key, p.title, t.id
+FROM pointer p JOIN target t ON t.lang = p.lang AND t.key = p.redirect_key;
+INSERT INTO redirect
+SELECT p.lang, p.key, p.title, r.id
+FROM pointer p JOIN redirect r ON r.lang = p.lang AND r.key = p.redirect_key;
 INSERT INTO target SELECT lang, key, id FROM redirect;
 
-CREATE TABLE link AS
-SELECT id, text, sum(count)::BIGINT AS count FROM links JOIN target USING (lang, key) GROUP BY ALL;
+CREATE TABLE resolved AS SELECT id, text, count FROM links JOIN target USING (lang, key);
+CREATE TABLE link AS SELECT id, text, sum(count)::BIGINT AS count FROM resolved GROUP BY ALL;
+CREATE TABLE mention AS SELECT * EXCLUDE (key) FROM mentions JOIN target USING (lang, key);
 CREATE TABLE inlinks AS SELECT id, sum(count)::BIGINT AS total FROM link GROUP BY id;
+CREATE TABLE counted AS FROM entity LEFT JOIN inlinks USING (id);
+-- A text that one editor used once for a much-linked page is noise.
+CREATE TABLE kept_link AS
+SELECT id, text, count FROM link JOIN inlinks USING (id) WHERE count > 1 OR total < 100;
 CREATE TABLE alias AS
 SELECT id, text, max(count) AS count, bool_or(count IS NULL) AS is_name FROM (
-    -- A text that one editor used once for a much-linked page is noise.
-    SELECT id, text, count FROM link JOIN inlinks USING (id) WHERE count > 1 OR total < 100
+    FROM kept_link
     UNION ALL SELECT id, unnest(aliases), NULL FROM item
     UNION ALL SELECT id, title, NULL FROM redirect
 ) WHERE length(text) <= {MAX_LINK_CHARACTERS} GROUP BY id, text;
+CREATE TABLE named AS FROM counted LEFT JOIN alias USING (id);
 """
 
 _ENTITIES = """
 SELECT id, name, type, description, sitelinks + coalesce(total, 0), wikipedia, wikidata,
     text, count, is_name
-FROM entity LEFT JOIN inlinks USING (id) LEFT JOIN alias USING (id)
-ORDER BY id, count DESC NULLS LAST, text
+FROM named ORDER BY id, count DESC NULLS LAST, text
 """
 _ENTITY_FIELDS = ("id", "name", "type", "description", "popularity", "wikipedia", "wikidata")
 
 _MENTIONS = """
 SELECT filename, document, start, "end", id, wikidata, wikipedia
-FROM mentions JOIN target USING (lang, key) JOIN entity USING (id)
+FROM mention JOIN entity USING (id)
 -- Chinese has no capitals to tell a name by, so Wikidata's common nouns are left out.
 WHERE lang = 'en' OR type IS NOT NULL OR wikidata IS NULL
 ORDER BY filename, document, start
@@ -98,7 +105,7 @@ class JoinedDumps:
         settings: dict[str, Any] = {
             "memory_limit": MEMORY_LIMIT,
             "preserve_insertion_order": False,
-            "threads": 4,  # Each needs its own share of the memory.
+            "threads": 2,  # Each needs its own share of the memory.
         }
         self._database = duckdb.connect(scratch / "join.duckdb", config=settings)
         self._database.execute("SET enable_progress_bar = false")

@@ -197,5 +197,5 @@ def test_real_dumps(shared_data, tmp_path):
     found = records(kb)
     assert found["Q183"][1:3] == ("Germany", "LOC")
     assert any(alias.count for alias in found["Q183"].aliases)
-    assert ids_named(kb, "柏林") == ["Q64"]
+    assert ids_named(kb, "柏林") == ["zh:柏林"]
     assert not any(record.name.startswith(("List of", "Category:")) for record in found.values())
