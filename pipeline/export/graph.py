@@ -29,16 +29,17 @@ _KEPT_MENTIONS = """
 CREATE VIEW documents AS SELECT * EXCLUDE (part, n_mentions) FROM chosen;
 CREATE TABLE numbered AS
 SELECT part, record_id, rowid AS document, processed_at FROM chosen;
-CREATE TABLE found AS
+CREATE VIEW found AS
 SELECT document, processed_at, coalesce(entity_id, nil_id) AS entity_id,
     entity_id IS NULL AS is_nil,
     CASE WHEN entity_id IS NULL THEN surface ELSE coalesce(entity_name, entity_id) END AS name,
     entity_type, wikipedia, wikidata, field, start_char, end_char,
     CASE WHEN entity_id IS NOT NULL THEN link_score END AS score
-FROM all_mentions JOIN numbered USING (part, record_id)
-ORDER BY document;
+FROM all_mentions JOIN numbered USING (part, record_id);
 CREATE VIEW kept AS
-SELECT * FROM found WHERE CASE WHEN is_nil THEN {nil} ELSE coalesce(score, 0) >= {score}::FLOAT END
+SELECT * FROM found WHERE CASE WHEN is_nil THEN {nil} ELSE coalesce(score, 0) >= {score}::FLOAT END;
+CREATE TABLE spans AS
+SELECT document, entity_id, field, start_char, end_char, score FROM kept ORDER BY document
 """
 
 # A linked entity is described as the newest KB had it, a NIL cluster by its commonest spelling.
@@ -80,7 +81,7 @@ WITH grouped AS (
         list_sort(list({{
             'in_body': field <> 'title', 'start': start_char, 'stop': end_char, 'field': field
         }})) AS spans
-    FROM kept WHERE document >= {start} AND document < {stop} GROUP BY ALL
+    FROM spans WHERE document >= {start} AND document < {stop} GROUP BY ALL
 ), origins AS (
     SELECT rowid AS document, * FROM chosen WHERE rowid >= {start} AND rowid < {stop}
 )

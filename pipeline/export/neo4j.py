@@ -2,9 +2,13 @@
 
 from pathlib import Path
 
+from newslink.models.errors import UserError
 from newslink.pipeline.export.options import ExportOptions
 from newslink.pipeline.export.snapshot import Snapshot
 from newslink.pipeline.export.statements import write_statements
+
+# Neo4j cannot index a much longer key, and would stop part of the way through a load.
+MAX_ID_BYTES = 8000
 
 _CSV = "FORMAT csv, HEADER, FORCE_QUOTE *, TIMESTAMPFORMAT '%Y-%m-%dT%H:%M:%S.%fZ'"
 _FILES = {"documents": "documents", "entities": "entities", "mentions": "edges"}
@@ -39,6 +43,7 @@ _READERS = {
 
 
 def write_neo4j(snapshot: Snapshot, staging: Path, output: Path, options: ExportOptions) -> None:
+    _check_ids(snapshot)
     (staging / "bulk").mkdir()
     (staging / "daily").mkdir()
     readers = {}
@@ -59,6 +64,18 @@ def write_neo4j(snapshot: Snapshot, staging: Path, output: Path, options: Export
     (staging / "import.sh").chmod(0o755)
     write_statements("neo4j-constraints.cypher.jinja", staging / "constraints.cypher", options)
     write_statements("neo4j-load.cypher.jinja", staging / "load.cypher", options, files=readers)
+
+
+def _check_ids(snapshot: Snapshot) -> None:
+    for table, key in (("documents", "doc_id"), ("entities", "entity_id")):
+        too_long = snapshot.value(
+            f"SELECT min({key}) FROM {table} WHERE strlen({key}) > {MAX_ID_BYTES}"
+        )
+        if too_long:
+            raise UserError(
+                f"Neo4j takes ids of up to {MAX_ID_BYTES:,} bytes, and the {key} that begins "
+                f"{too_long[:60]!r} is longer; --delete leaves a document out"
+            )
 
 
 def _field(column: str, kind: str) -> str:

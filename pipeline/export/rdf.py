@@ -74,6 +74,8 @@ def write_rdf(snapshot: Snapshot, staging: Path, output: Path, options: ExportOp
         _triples("edges", "document_node(doc_id)", mentions),
         _triples("edges", "edge_node(doc_id, entity_id)", _EDGE),
     ]
+    # Triples have no order, and keeping one would hold the waiting lines in memory.
+    snapshot.execute("SET preserve_insertion_order = false")
     plain_lines = "FORMAT csv, HEADER false, QUOTE '', ESCAPE ''"
     snapshot.copy(" UNION ALL ".join(blocks), staging / "graph.nt", plain_lines)
     write_statements(

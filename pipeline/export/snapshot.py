@@ -89,7 +89,10 @@ def open_snapshot(folders: Sequence[Path], scratch: Path, memory_mb: int) -> Ite
 
 
 def _scan(part: int, table: Path) -> str:
-    files = [sql_string(glob.escape(str(file))) for file in sorted(table.glob("*.parquet"))]
+    # DuckDB sizes a table by its first file. Given the empty one, it would join by hashing
+    # every mention.
+    largest_first = sorted(table.glob("*.parquet"), key=lambda file: -file.stat().st_size)
+    files = [sql_string(glob.escape(str(file))) for file in largest_first]
     if not files:
         raise UserError(f"{table} has lost its files; restore them")
     return (

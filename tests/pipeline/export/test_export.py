@@ -155,6 +155,13 @@ def test_a_failed_export_keeps_the_earlier_one(tmp_path):
     assert {path: path.read_bytes() for path in output.iterdir()} == earlier
 
 
+def test_an_id_too_long_for_neo4j_is_refused(tmp_path):
+    tables = write_folder(tmp_path / "tables", [article("長" * 3000)])
+    with pytest.raises(UserError, match="doc_id that begins '長"):
+        export(tables, tmp_path / "out", "neo4j")
+    export(tables, tmp_path / "out", "neo4j", deleted_ids=frozenset(["長" * 3000]))
+
+
 def test_times_are_utc_unless_they_say_otherwise(tmp_path, command):
     tables = write_folder(tmp_path / "tables", [article(str(on), on=on) for on in (1, 2, 3)])
     command(tables, "--since", "2026-03-02T08:00+08:00", "--until", "2026-03-03")
