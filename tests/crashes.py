@@ -6,6 +6,7 @@ each life, and most of the test's time.
 
 import errno
 import itertools
+import math
 import multiprocessing
 import os
 import random
@@ -47,7 +48,7 @@ def finish(process, timeout=300):
     return process.exitcode
 
 
-def wait_for(condition, process, timeout=120):
+def wait_for(condition, process, timeout=300):
     """False if the process ends first."""
     deadline = time.monotonic() + timeout
     while not condition():
@@ -72,23 +73,30 @@ def published(output):
 def kill_at_random(arguments, output, *, kills, seed):
     """Starts and kills a job again and again, checking what readers see. Returns the kills.
 
-    The moments are spread over start-up and two commits, whatever the machine's speed.
+    The moments are spread over start-up and two commits, whatever the machine's speed. A life
+    makes at most about four commits, so the job needs more than four for each kill.
     """
     rng = random.Random(seed)
     to_first_commit = commit = None
     for done in range(kills):
-        before, started = max(published(output), 1), time.monotonic()
+        before = max(published(output), 1)
         process = start(arguments)
+
+        def wait(commits, seconds=math.inf, before=before, process=process):
+            began = time.monotonic()
+            wait_for(
+                lambda: published(output) >= before + commits or time.monotonic() > began + seconds,
+                process,
+            )
+            return time.monotonic() - began
+
         if commit is None:
-            wait_for(lambda count=before: published(output) > count, process)
-            to_first_commit = time.monotonic() - started
-            wait_for(lambda count=before: published(output) > count + 1, process)
-            commit = time.monotonic() - started - to_first_commit
+            to_first_commit, commit = wait(1), wait(2)
         if rng.random() < 1 / 3:
-            process.join(rng.uniform(0, to_first_commit))
+            wait(3, rng.uniform(0, to_first_commit))
         else:
-            wait_for(lambda count=before: published(output) > count, process)
-            process.join(rng.uniform(0, 2 * commit))
+            wait(1)
+            wait(4, rng.uniform(0, 2 * commit))
         process.kill()
         if finish(process) != KILLED:
             return done

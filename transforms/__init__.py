@@ -1,11 +1,15 @@
 """Beam transforms: read, chunk, recognize, link and write."""
 
+import logging
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from newslink.transforms.annotate import AnnotateEntities, TableRows
 
 __all__ = ["AnnotateEntities", "TableRows"]
+
+# Beam warns of this on import wherever its BigQuery extra, which we do not use, is absent.
+logging.getLogger().addFilter(lambda record: "apitools not found" not in str(record.msg))
 
 
 def __getattr__(name: str) -> Any:

@@ -41,9 +41,11 @@ def _visible_gpus(device: Device) -> list[str]:
 
 @contextlib.contextmanager
 def start(workers: int, device: Device) -> Iterator[Client]:
+    logging.getLogger("distributed").setLevel(logging.ERROR)
     quiet = {"host": _LOOPBACK, "dashboard": False, "dashboard_address": f"{_LOOPBACK}:0"}
     # Dask's memory limit would count the mapped KB against every worker, and pause them all.
     worker = {**quiet, "nthreads": 1, "memory_limit": 0, "silence_logs": logging.ERROR}
+    worker["preload"] = ["newslink.transforms"]  # Before Beam, whose import it keeps quiet.
     specs = {
         index: {"cls": Nanny, "options": {**worker, "env": environment}}
         for index, environment in enumerate(share_gpus(workers, _visible_gpus(device)))
@@ -53,6 +55,7 @@ def start(workers: int, device: Device) -> Iterator[Client]:
         "distributed.scheduler.http.routes": [],
         "distributed.worker.http.routes": [],
         "distributed.worker.profile.enabled": False,
+        "logging": {"distributed": "error"},
         # Loading a model holds up a worker's event loop, which is no cause for alarm.
         "distributed.admin.tick.limit": "1h",
     }

@@ -31,7 +31,7 @@ def given_input(run, count):
 
 def test_kills_at_random_moments(run, command):
     check = given_input(run, 60)
-    slowly = [*command, "--unit-rows", 3, "--commit-seconds", 0]
+    slowly = [*command, "--unit-rows", 2, "--commit-seconds", 0]
     assert crashes.kill_at_random(slowly, "out", kills=5, seed=3) == 5
     assert run("a.jsonl").status == 0
     check()
