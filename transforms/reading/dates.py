@@ -65,7 +65,7 @@ def _parse_words(text: str, month_first: bool) -> datetime:
     text = re.sub(r"(GMT|UTC) ?(?=[+-]\d)", " ", text)
     # The two readings differ if day and month can swap, or if a default filled a gap.
     can_swap = year.start() > 0 and not month_first
-    one = parser.parse(text, default=datetime(2000, 1, 1), tzinfos=_zone)
+    one: datetime = parser.parse(text, default=datetime(2000, 1, 1), tzinfos=_zone)
     other = parser.parse(text, default=datetime(2004, 3, 3), tzinfos=_zone, dayfirst=can_swap)
     if one != other:
         raise BadDateError("ambiguous_date")

@@ -33,10 +33,9 @@ class SpooledUnit:
         # Only what the driver pickled is unpickled, whoever else can write to the folder.
         if hashlib.sha256(content).hexdigest() != self.digest:
             raise RuntimeError(f"{self.path} changed after it was written")
-        items: list[Document | Reject]
         items, counted = pickle.loads(content)
         warnings.update(counted)
-        return items
+        return list(items)
 
 
 def spool(
