@@ -70,8 +70,8 @@ class Bench:
     ) -> float:
         rate = self.tokens(*texts) / work
         print(
-            f"  {label:<24}{len(texts):>5} articles {len(texts) / work:>7.2f}/s {rate:>8,.0f} tokens/s"
-            f"  start-up {start:4.1f} s  peak {gb:.2f} GB"
+            f"  {label:<28}{len(texts):>5} articles {len(texts) / work:>7.2f}/s"
+            f" {rate:>8,.0f} tokens/s  start-up {start:4.1f} s  peak {gb:.2f} GB"
         )
         return rate
 
@@ -151,9 +151,7 @@ def main() -> None:
         "Matrix products:",
         ", ".join(f"{name} {rate / 1e9:,.0f} GOP/s" for name, rate in peaks.items()),
     )
-    print(
-        f"The AIDA job runs at {short_rate * OPERATIONS_A_TOKEN / max(peaks.values()):.0%} of the peak"
-    )
+    print(f"The AIDA job: {short_rate * OPERATIONS_A_TOKEN / max(peaks.values()):.0%} of the peak")
     print(measure(sys.executable, "-m", "benchmarks.encoders")[0], end="")
 
 

@@ -39,6 +39,7 @@ from newslink.models.records import (
 from newslink.models.runtime import Runtime
 from newslink.models.selection import linker_for, model_version, pin, tagger_for
 from newslink.models.stages import TITLE_BREAK, ChunkedDocument, RecognizedDocument
+from newslink.models.text.borders import trim_spans
 from newslink.models.text.chunks import Chunker
 from newslink.models.text.language import LANGUAGES, language_of
 from newslink.models.text.windows import join_spans
@@ -160,7 +161,7 @@ class Annotator:
             found = iter(recognizer.find(passages, head))
             spans = [join_spans((c.window, next(found)) for c in body.chunks) for body in bodies]
         return [
-            RecognizedDocument(item.document, lang, item.body, own)
+            RecognizedDocument(item.document, lang, item.body, trim_spans(item.body.words, own))
             for item, own in zip(items, spans, strict=True)
         ]
 

@@ -15,25 +15,28 @@ Mixer = Callable[[Tensor, Tensor | None], Tensor]
 class Packing:
     """Where each sequence lies among the packed tokens."""
 
-    def __init__(self, lengths: Sequence[int], device: torch.device) -> None:
+    def __init__(self, lengths: Sequence[int], device: torch.device, *, grain: int = 1) -> None:
+        """With a `grain`, both layouts are filled out to one of a few sizes."""
         self.lengths = list(lengths)
         counts = torch.tensor(self.lengths)
         starts = counts.cumsum(0) - counts
-        steps = torch.arange(max(self.lengths))
+        steps = torch.arange(max(self.lengths) + -max(self.lengths) % grain)
+        filler = (0, -sum(self.lengths) % (4 * grain) if grain > 1 else 0)
         real = steps < counts[:, None]
         # Worked out on the host, so that the device never has to report a size.
         self.starts = to_device(starts, device)
         self.real = to_device(real, device)
-        self.positions = to_device(steps.expand_as(real)[real], device)
+        self.positions = to_device(pad(steps.expand_as(real)[real], filler), device)
         self._gather = to_device((starts[:, None] + steps) * real, device)
-        self._scatter = to_device(real.flatten().nonzero()[:, 0], device)
+        self._scatter = to_device(pad(real.flatten().nonzero()[:, 0], filler), device)
         # A CPU loses nothing by taking one length at a time; a GPU and training want them all.
         self._unpadded = device.type == "cpu" and not torch.is_grad_enabled()
         self._runs = [(len(list(run)), length) for length, run in itertools.groupby(self.lengths)]
 
     def padded(self, packed: Tensor) -> Tensor:
         """[tokens, ...] -> [batch, length, ...]. Padding holds arbitrary finite values."""
-        return packed.index_select(0, self._gather.flatten()).unflatten(0, self._gather.shape)
+        rows = packed.index_select(0, self._gather.flatten())
+        return rows.view(*self._gather.shape, *packed.shape[1:])
 
     def packed(self, padded: Tensor) -> Tensor:
         return padded.flatten(0, 1).index_select(0, self._scatter)

@@ -42,9 +42,13 @@ class PackedEncoder(Encoder):
         states = self.words(ids) + self.places(packing.positions)
         states = self.norm(states if features is None else states + features)
         states = states.to(self.compute_dtype)
+        if self.training and torch.is_grad_enabled():
+            # Kernels are compiled for each new shape, which would take a third of a CPU's time.
+            packing = Packing(packing.lengths, ids.device, grain=16)
+            states = nn.functional.pad(states, (0, 0, 0, len(packing.positions) - len(ids)))
         for layer in self.layers:
             states = layer(states, packing)
-        return states.float()  # type: ignore[no-any-return]
+        return states[: len(ids)].float()  # type: ignore[no-any-return]
 
 
 class _Layer(nn.Module):
@@ -57,7 +61,7 @@ class _Layer(nn.Module):
         self.qkv = nn.Linear(width, 3 * width, device="meta")
         self.qkv.weight = nn.Parameter(torch.cat([part.weight.data for part in parts]))
         self.qkv.bias = nn.Parameter(torch.cat([part.bias.data for part in parts]))
-        self.reach: int | None = getattr(source, "one_sided_attn_window_size", None)
+        self.reach: int = getattr(source, "one_sided_attn_window_size", 0)
         self.overview = _GlobalAttention(source, heads) if self.reach else None
         self.mix = layer.attention.output.dense
         self.mix_norm = layer.attention.output.LayerNorm

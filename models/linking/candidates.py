@@ -200,8 +200,9 @@ def _in_document(
     if entities:
         evidence[:, Column.NAME_IN_DOCUMENT : Column.HAS_DESCRIPTION] = overlaps
     if has_han(key):
-        # A Chinese alias cannot be compared with an English name, so it counts as the name.
-        same = [Column.SAME_NAME, Column.MENTION_COVERED, Column.NAME_COVERED]
+        # Chinese cannot be compared with English names, so an alias counts as the name.
+        evidence[:, Column.NAME_IN_DOCUMENT : Column.HAS_DESCRIPTION] = 0
         aliased = evidence[:, [Column.ALIAS, Column.TRIMMED_ALIAS]].any(1)
-        evidence[np.ix_(aliased, [*same, Column.STARTS_NAME, Column.ENDS_NAME])] = 1
+        evidence[aliased, Column.SAME_NAME] = 1
+        evidence[aliased, Column.MENTION_COVERED : Column.ACRONYM] = 1
     return Candidates(entities, evidence)

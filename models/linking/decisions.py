@@ -87,7 +87,8 @@ def _calibrated(
 ) -> Scored:
     shift = calibration.ner * logit(ner_score) + calibration.bias
     best = sorted(zip(entities, row, strict=False), key=lambda pair: -pair[1])[:_KEPT_CANDIDATES]
-    scored, left = [], 1.0
+    scored: Scored = []
+    left = 1.0
     for entity, probability in best:
         score = min(left, 1 / (1 + math.exp(-calibration.link * logit(probability) - shift)))
         scored.append((entity, min(score, scored[-1][1]) if scored else score))

@@ -31,4 +31,4 @@ class RememberedEncoder(Encoder):
                 self._room -= 2 * states.numel()
                 _states.update(fresh)
         known = [fresh[key] if key in fresh else _states[key] for key in keys]
-        return torch.cat(known).to(ids.device).float()
+        return torch.cat([states.float() for states in known]).to(ids.device)

@@ -1,8 +1,9 @@
 """Turns gold links into ranking problems like those that the linker meets in use."""
 
 import functools
+import random
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from pydantic import PositiveFloat, PositiveInt
 
 from newslink.models.encoders.config import Settings
 from newslink.models.evaluation.answers import AnswerKey, is_partly_linked
-from newslink.models.gold import GoldDocument, read_gold
+from newslink.models.gold import GoldDocument, GoldMention, read_gold
 from newslink.models.kb import AliasMatch, Entity, KnowledgeBase, build_kb
 from newslink.models.kb.locations import STARTER, cache_folder, file_digest, source_path
 from newslink.models.kb.versions import FORMAT, is_kb
@@ -23,7 +24,9 @@ from newslink.models.text.chunks import ChunkedText, Chunker
 from newslink.models.text.names import name_key
 from newslink.models.text.windows import Span
 from newslink.models.training.labelled import aligned_mentions
+from newslink.models.training.recipes import locate
 from newslink.models.training.teacher import names_by
+from newslink.models.training.translation import with_chinese_names
 
 # Answers that are not entity ids.
 NIL, UNLABELLED, WRONG_SPAN = "\0nil", "\0unlabelled", "\0wrong span"
@@ -36,6 +39,8 @@ class LinkData(Settings):
     counts: tuple[str, ...] = ()
     # Only the file's first documents.
     limit: PositiveInt | None = None
+    # In place of the config's own.
+    recognizer: str | None = None
 
 
 class LinkTrainingData(LinkData):
@@ -44,6 +49,8 @@ class LinkTrainingData(LinkData):
     # How often an answer that no other document has is hidden. New text has answers that the KB
     # lacks, where a KB built around a training set has them all.
     hide_rare_answers: float = 0.05
+    # If set, names are rewritten in Chinese, with aliases from `kb` and from this further KB.
+    chinese_names_from: str | None = None
 
 
 @dataclass(frozen=True)
@@ -65,7 +72,8 @@ def read_links(
     source: LinkData, data: Path, chunker: Chunker, recognizer: str | None, runtime: Runtime
 ) -> LinkSet:
     """Training sets use gold spans, among the recognizer's others. Dev sets use its spans alone."""
-    documents = read_gold(data / source.path)
+    documents = read_gold(locate(source.path, data))
+    recognizer = source.recognizer or recognizer
     complete = not is_partly_linked(documents)
     training = isinstance(source, LinkTrainingData)
     texts = [chunker.split(document.text) for document in documents]
@@ -73,11 +81,16 @@ def read_links(
     if recognizer and not (training and complete):
         passages = [(text.words.texts, text.words.gaps) for text in texts]
         found = names_by(Path(recognizer), passages, runtime)
-    kb = _CachedKb(_open_kb(source, data))
+    kb = _CachedKb(_open_kb(source.kb, source.counts, data))
+    rows = list(zip(documents, texts, found, strict=True))[: source.limit]
+    if isinstance(source, LinkTrainingData) and source.chinese_names_from:
+        kbs, rng = [kb.whole, _open_kb(source.chinese_names_from, (), data)], random.Random(0)
+        documents = [with_chinese_names(row[0], _typed_mentions(*row), kbs, rng) for row in rows]
+        rows = [(document, chunker.split(document.text), []) for document in documents]
     key = AnswerKey(kb.whole)
     shared_finder = CandidateFinder(kb)
     examples, links = [], 0
-    for document, text, names in list(zip(documents, texts, found, strict=True))[: source.limit]:
+    for document, text, names in rows:
         gold = {
             span: (mention.entity_id and key.entity_id(mention.entity_id)) or NIL
             for span, mention in aligned_mentions(document, text.words)
@@ -97,11 +110,22 @@ def read_links(
     return LinkSet(examples, links)
 
 
-def _gold_first(gold: dict[Span, str], names: list[Span]) -> Iterator[tuple[Span, str]]:
+def _typed(spans: Iterable[Span], names: list[Span]) -> list[Span]:
     type_at = {word: name.entity_type for name in names for word in range(name.start, name.end)}
+    return [one._replace(entity_type=one.entity_type or type_at.get(one.end - 1)) for one in spans]
+
+
+def _typed_mentions(
+    document: GoldDocument, text: ChunkedText, names: list[Span]
+) -> list[GoldMention]:
+    aligned = dict(aligned_mentions(document, text.words))
+    typed = zip(_typed(aligned, names), aligned.values(), strict=True)
+    return [mention.model_copy(update={"type": span.entity_type}) for span, mention in typed]
+
+
+def _gold_first(gold: dict[Span, str], names: list[Span]) -> Iterator[tuple[Span, str]]:
     taken = {word for span in gold for word in range(span.start, span.end)}
-    for span, answer in gold.items():
-        yield span._replace(entity_type=span.entity_type or type_at.get(span.end - 1)), answer
+    yield from zip(_typed(gold, names), gold.values(), strict=True)
     yield from ((n, UNLABELLED) for n in names if taken.isdisjoint(range(n.start, n.end)))
 
 
@@ -115,11 +139,11 @@ def _as_found(
         yield name, answers.get(name[:2], WRONG_SPAN if judged else UNLABELLED)
 
 
-def _open_kb(source: LinkData, data: Path) -> KnowledgeBase:
-    entities = source_path(STARTER if source.kb == STARTER else data / source.kb)
-    if entities.is_dir() and not source.counts:
+def _open_kb(kb: str, counted: Sequence[str], data: Path) -> KnowledgeBase:
+    entities = source_path(STARTER if kb == STARTER else locate(kb, data))
+    if entities.is_dir() and not counted:
         return KnowledgeBase.open(entities)
-    counts = [data / path for path in source.counts]
+    counts = [locate(path, data) for path in counted]
     content = KnowledgeBase.open(entities).version if entities.is_dir() else file_digest(entities)
     built = cache_folder() / f"training-{FORMAT}-{stable_id(content, *map(file_digest, counts))}"
     if not is_kb(built):

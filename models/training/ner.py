@@ -23,6 +23,7 @@ from newslink.models.training.batching import random_batches
 from newslink.models.training.frozen import RememberedEncoder
 from newslink.models.training.labelled import Labelled, label_words
 from newslink.models.training.loop import Schedule, fit
+from newslink.models.training.recipes import locate
 from newslink.models.training.teacher import teach
 from newslink.models.weights import load_weights, save_model
 
@@ -67,7 +68,7 @@ def train_ner(recipe: NerRecipe, data: Path, output: Path, runtime: Runtime) -> 
 class _NerTask:
     def __init__(self, recipe: NerRecipe, data: Path, runtime: Runtime) -> None:
         def read(path: str, limit: int | None = None) -> list[Labelled]:
-            return [label_words(document) for document in read_gold(data / path)[:limit]]
+            return [label_words(document) for document in read_gold(locate(path, data))[:limit]]
 
         self.recipe = recipe
         self.dev = [(source, read(source.path, source.limit)) for source in recipe.dev]
@@ -142,7 +143,7 @@ class _NerTask:
     def loss(self, batch: tuple[str, list[_Example]]) -> Tensor:
         head, examples = batch
         network, runtime = self.recognizer.network, self.recognizer.runtime
-        emissions, real = network([example.window for example in examples], head, runtime)
+        emissions, real = network.forward([example.window for example in examples], head, runtime)
         rows = [torch.tensor(example.tags) for example in examples]
         tags = nn.utils.rnn.pad_sequence(rows, batch_first=True).to(runtime.device)
         return network.chain(head).loss(emissions, tags, real) / real.sum()

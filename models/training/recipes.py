@@ -30,6 +30,11 @@ def read_recipe(kind: type[Recipe], path: Path, overrides: Sequence[str] = ()) -
         raise UserError(f"{path}: {first_problem(error)}") from error
 
 
+def locate(path: str, data: Path) -> Path:
+    """A config's data paths start in the data folder, unless they begin with `./`."""
+    return Path(path) if path.startswith("./") else data / path
+
+
 def _merge(settings: dict[str, Any], changes: dict[str, Any]) -> None:
     for key, value in changes.items():
         if isinstance(value, dict) and isinstance(settings.get(key), dict):

@@ -73,7 +73,7 @@ def test_states_equal_those_of_transformers(kind, padded, device):
     longest = 700 if kind.startswith("long") else 200
     for rows in (random_rows(2, 9, 9, 20), random_rows(3, 24, 25, 41, 41, longest)):
         with torch.set_grad_enabled(padded):
-            states = encode(encoder, rows, runtime)
+            states = encode(encoder.train(padded and kind != "albert"), rows, runtime)
         torch.testing.assert_close(states, reference(model, rows), atol=2e-4, rtol=0)
 
 
