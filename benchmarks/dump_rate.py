@@ -1,7 +1,5 @@
 """Measures how fast `kb build` reads dumps, on many renamed copies of small real ones.
 
-Rates are in uncompressed MB a CPU-second.
-
 python -m benchmarks.dump_rate WIKIDATA.json.bz2 ENWIKI.xml.bz2 [--megabytes 300]
 """
 
@@ -16,8 +14,6 @@ from pathlib import Path
 import pyarrow as pa
 
 from benchmarks.large_kb import run_command
-from newslink.models.kb.dumps.files import WIKIDATA, Dump, read_blocks
-from newslink.models.kb.dumps.wikidata import with_articles
 
 
 def _wikidata_copies(sample: bytes, copies: int) -> Iterator[bytes]:
@@ -44,8 +40,7 @@ def measure(sample_path: Path, megabytes: int, folder: Path) -> dict[str, object
     with pa.input_stream(str(sample_path)) as stream:
         sample = stream.read()
     unpacking = time.process_time() - started
-    site = "en" if sample.startswith(b"<") else WIKIDATA
-    copy = _wikidata_copies if site == WIKIDATA else _wikipedia_copies
+    copy = _wikipedia_copies if sample.startswith(b"<") else _wikidata_copies
     runs = []
     for copies in (1, max(2, megabytes * 10**6 // len(sample))):
         dump = folder / "dump.gz"
@@ -55,17 +50,11 @@ def measure(sample_path: Path, megabytes: int, folder: Path) -> dict[str, object
     (small_size, small), (size, large) = runs
     # The difference leaves out start-up.
     rate = (size - small_size) / (large["cpu_seconds"] - small["cpu_seconds"])
-    started = time.process_time()
-    for block in read_blocks(Dump(dump, site), 16 << 20, lambda _: None):
-        if site == WIKIDATA:
-            with_articles(block)
-    cutting = time.process_time() - started
     return {
         "sample": sample_path.name,
         "uncompressed_mb": round(size / 1e6),
-        "whole_build_from_gzip": round(rate / 1e6, 1),
-        "driver_alone_from_gzip": round(size / cutting / 1e6, 1),
-        "decompression_of_the_sample": round(len(sample) / unpacking / 1e6, 1),
+        "mb_a_cpu_second_from_gzip": round(rate / 1e6, 1),
+        "sample_decompression_mb_a_cpu_second": round(len(sample) / unpacking / 1e6, 1),
         "peak_mb": large["peak_mb"],
     }
 
