@@ -43,7 +43,8 @@ class Runtime:
 
     @property
     def token_budget(self) -> int:
-        return 8_192 if self.device.type == "cpu" else 65_536
+        # Past this, a CPU's tensors are so large that each one is mapped afresh from the system.
+        return 2_048 if self.device.type == "cpu" else 65_536
 
     def autocast(self) -> torch.autocast:
         half = _HALVES.get(self.numbers)

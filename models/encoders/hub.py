@@ -1,5 +1,6 @@
 """Loads pretrained encoders and tokenizers from Hugging Face, or from a folder."""
 
+import functools
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +46,8 @@ def load_pretrained(config: EncoderConfig) -> Any:
     )
 
 
+# A multilingual one takes seconds and hundreds of MB, and both chunking and linking need it.
+@functools.lru_cache(maxsize=4)
 def load_tokenizer(config: EncoderConfig) -> Any:
     architecture = _load(transformers.AutoConfig, config)
     # Chinese ALBERTs declare ALBERT's SentencePiece tokenizer but are published with BERT's.

@@ -8,11 +8,15 @@ from newslink.models.encoders.config import EncoderConfig, Settings
 
 
 class Calibration(Settings):
-    """link_score = sigmoid(link * logit(ranker's probability) + ner * logit(ner_score) + bias)."""
+    """A link's score is the chance that its span is right, times that its entity is.
 
-    link: float = 1.0
-    ner: float = 0.0
-    bias: float = 0.0
+    Each is a sigmoid of `slope * logit(the model's own probability) + bias`.
+    """
+
+    entity_slope: float = 1.0
+    entity_bias: float = 0.0
+    span_slope: float = 0.0
+    span_bias: float = 20.0
 
 
 class LinkerConfig(Settings):

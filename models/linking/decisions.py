@@ -52,6 +52,10 @@ def logit(probability: float) -> float:
     return math.log(bounded / (1 - bounded))
 
 
+def _rescaled(probability: float, slope: float, bias: float) -> float:
+    return 1 / (1 + math.exp(-slope * logit(probability) - bias))
+
+
 def decide(
     document: DocumentNames,
     probabilities: Sequence[Sequence[float]],
@@ -85,12 +89,13 @@ def decide(
 def _calibrated(
     entities: list[Entity], row: Sequence[float], ner_score: float, calibration: Calibration
 ) -> Scored:
-    shift = calibration.ner * logit(ner_score) + calibration.bias
+    span = _rescaled(ner_score, calibration.span_slope, calibration.span_bias)
     best = sorted(zip(entities, row, strict=False), key=lambda pair: -pair[1])[:_KEPT_CANDIDATES]
     scored: Scored = []
     left = 1.0
     for entity, probability in best:
-        score = min(left, 1 / (1 + math.exp(-calibration.link * logit(probability) - shift)))
+        chance = _rescaled(probability, calibration.entity_slope, calibration.entity_bias)
+        score = min(left, span * chance)
         scored.append((entity, min(score, scored[-1][1]) if scored else score))
         left -= score
     return scored

@@ -58,10 +58,15 @@ def _prior_features(batch: Batch) -> Tensor:
     relative = popularity / _maxima(popularity, batch, 0)[mention].clamp(min=1e-20)
     wanted, actual = batch.mention_type[mention], batch.entity_type[batch.pair_entity]
     typed = (wanted > 0) & (actual > 0)
+    # Never having been an answer says much where gold links were counted, and nothing elsewhere.
+    chunk = batch.mention_chunk[mention]
+    uncounted = _sums(counts[:, Column.ENTITY_GOLD_COUNT], chunk, len(batch.chunks))[chunk] == 0
+    sizes = counts[:, : Column.POPULARITY].log1p() / 4
+    sizes[:, Column.ENTITY_GOLD_COUNT] += 0.5 * uncounted
     return torch.cat(
         [
             flags,
-            counts[:, : Column.POPULARITY].log1p() / 4,
+            sizes,
             tallies / totals[:, :-1].clamp(min=1e-20),
             totals[:, [Column.COUNT, Column.GOLD_COUNT, -2, -1]].log1p() / 4,
             (popularity > 0) * (1 + relative.clamp(min=1e-6).log() / 14),

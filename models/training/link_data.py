@@ -16,7 +16,7 @@ from newslink.models.kb import AliasMatch, Entity, KnowledgeBase, build_kb
 from newslink.models.kb.locations import STARTER, cache_folder, file_digest, source_path
 from newslink.models.kb.versions import FORMAT, is_kb
 from newslink.models.linking.batch import Problem, problems_of
-from newslink.models.linking.candidates import CandidateFinder
+from newslink.models.linking.candidates import CandidateFinder, Lookup
 from newslink.models.linking.decisions import DocumentNames
 from newslink.models.records import stable_id
 from newslink.models.runtime import Runtime
@@ -92,7 +92,7 @@ def read_links(
     examples, links = [], 0
     for document, text, names in rows:
         gold = {
-            span: (mention.entity_id and key.entity_id(mention.entity_id)) or NIL
+            span: _answer(mention, key, kb if training else None)
             for span, mention in aligned_mentions(document, text.words)
         }
         links += sum(answer != NIL for answer in gold.values())
@@ -108,6 +108,15 @@ def read_links(
                 Example(text, problem, [next(answers) for _ in problem.names], complete)
             )
     return LinkSet(examples, links)
+
+
+def _answer(mention: GoldMention, key: AnswerKey, kb: Lookup | None) -> str:
+    if mention.entity_id is None:
+        return NIL
+    if found := key.entity_id(mention.entity_id):
+        return found
+    # A title that is another entity's alias may be an old title of that entity.
+    return UNLABELLED if kb and kb.matches(name_key(mention.entity_id), 1) else NIL
 
 
 def _typed(spans: Iterable[Span], names: list[Span]) -> list[Span]:

@@ -18,10 +18,12 @@ from newslink.models.runtime import Runtime
 from newslink.models.text.chunks import Chunker
 from newslink.models.training import link_losses
 from newslink.models.training.batching import random_batches
+from newslink.models.training.calibration import calibrated_scores, fit_calibration
 from newslink.models.training.frozen import RememberedEncoder
 from newslink.models.training.joining import encode_joined
 from newslink.models.training.link_data import (
     UNLABELLED,
+    WRONG_SPAN,
     Example,
     LinkData,
     LinkSet,
@@ -79,17 +81,6 @@ class _LinkerTask:
         self.train = [(source, read(source)) for source in recipe.train]
         self.dev = [(source, read(source)) for source in recipe.dev]
         self.calibration = Calibration()
-        # In large batches, which is several times quicker than as they turn up.
-        entities = {
-            entity
-            for _, links in self.train
-            for example in links.examples
-            for found in example.problem.candidates
-            for entity in found.entities
-        }
-        texts = sorted({text for one in entities for text in (one.name, one.description or "")})
-        for start in range(0, min(len(texts), self.linker.vectors.capacity), 20_000):
-            self.linker.vectors(texts[start : start + 20_000])
 
     def batches(self, rng: random.Random) -> list[_Drawn]:
         drawn = [
@@ -98,9 +89,19 @@ class _LinkerTask:
             for example in links.examples
             for _ in range(int(source.share + rng.random()))
         ]
+        self._encode_entities([example for example, _ in drawn])
         lengths = [len(example.problem.chunk.ids) for example, _ in drawn]
         batches = random_batches(drawn, lengths, self.recipe.schedule, rng)
         return rng.sample(batches, len(batches))
+
+    def _encode_entities(self, examples: Sequence[Example]) -> None:
+        """In large batches, which is several times quicker than as they turn up."""
+        offered = (found.entities for one in examples for found in one.problem.candidates)
+        texts = sorted(
+            {t for found in offered for e in found for t in (e.name, e.description or "")}
+        )
+        for start in range(0, min(len(texts), self.linker.vectors.capacity), 20_000):
+            self.linker.vectors(texts[start : start + 20_000])
 
     def loss(self, drawn: _Drawn) -> Tensor:
         recipe, network, runtime = self.recipe, self.linker.network, self.linker.runtime
@@ -138,19 +139,21 @@ class _LinkerTask:
         outcomes = [
             torch.tensor([*self._outcomes(links.examples)]).view(-1, 4) for _, links in self.dev
         ]
-        weights = _fit_logistic(outcomes)
-        self.calibration = Calibration(link=weights[0], ner=weights[1], bias=weights[2])
+        by_file: dict[str, list[Tensor]] = {}
+        for (source, _), rows in zip(self.dev, outcomes, strict=True):
+            by_file.setdefault(source.path, []).append(rows)
+        self.calibration = fit_calibration([torch.cat(rows) for rows in by_file.values()])
         scores = {}
         for (source, links), rows in zip(self.dev, outcomes, strict=True):
-            linked = (rows[:, :3] @ torch.tensor(weights)).sigmoid() >= DEFAULT_MIN_LINK_SCORE
+            linked = calibrated_scores(rows, self.calibration) >= DEFAULT_MIN_LINK_SCORE
             name = " ".join(Path(part).name.partition(".")[0] for part in (source.path, source.kb))
             scores[name] = float(
                 2 * rows[linked, 3].sum() / max(1, int(linked.sum()) + links.links_in_kb)
             )
         return scores
 
-    def _outcomes(self, examples: Sequence[Example]) -> Iterator[tuple[float, float, float, float]]:
-        """For each best candidate: the calibration's three inputs, and whether it is right."""
+    def _outcomes(self, examples: Sequence[Example]) -> Iterator[tuple[float, ...]]:
+        """For each best candidate: a row as `fit_calibration` takes them."""
         ranked = self.linker.rank([example.problem for example in examples])
         for example, rows in zip(examples, ranked, strict=True):
             problem = example.problem
@@ -160,23 +163,8 @@ class _LinkerTask:
                 if found.entities and answer != UNLABELLED:
                     best = int(row[:-1].argmax())
                     right = found.entities[best].id == answer
-                    yield logit(float(row[best])), logit(name.score), 1.0, float(right)
+                    yield logit(float(row[best])), logit(name.score), answer != WRONG_SPAN, right
 
     def save(self, folder: Path) -> None:
         config = self.recipe.model.model_copy(update={"calibration": self.calibration})
         save_model(folder, "linker", config, self.network)
-
-
-def _fit_logistic(outcomes: list[Tensor]) -> list[float]:
-    """By Newton's method, with the sets counting alike and a pull towards no change."""
-    rows = torch.cat(outcomes).double()
-    inputs, right = rows[:, :3], rows[:, 3]
-    shares = torch.cat([torch.full((len(own),), len(rows) / max(1, len(own))) for own in outcomes])
-    unchanged = torch.tensor([1.0, 0.0, 0.0], dtype=torch.float64)
-    weights = torch.zeros_like(unchanged)
-    for _ in range(25):
-        guess = (inputs @ weights).sigmoid()
-        gradient = inputs.T @ (shares * (guess - right)) + 10 * (weights - unchanged)
-        curvature = inputs.T * (shares * guess * (1 - guess)) @ inputs + 10 * torch.eye(3)
-        weights -= torch.linalg.solve(curvature, gradient)
-    return [round(weight, 4) for weight in weights.tolist()]

@@ -109,7 +109,7 @@ def test_a_worker_takes_a_new_kb_version_without_loading_its_models_again(tiny_o
     [
         ({"lang": "fr"}, "no models for 'fr'"),
         ({"preset": "quick"}, "fast, accurate"),
-        ({"ner_models": (("zh", "ontonotes"),)}, "msra, peoples-daily"),
+        ({"lang": "zh", "ner_models": (("zh", "ontonotes"),)}, "msra, peoples-daily"),
         ({"link_model": "nowhere"}, "not a trained model"),
     ],
 )
