@@ -5,6 +5,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
+# The half makes the cast to an integer round.
 _ZERO_POINT_AND_A_HALF = torch.tensor(128.5)
 
 
@@ -45,11 +46,13 @@ class Int8Linear(nn.Module):
     def forward(self, states: Tensor) -> Tensor:
         rows = states.flatten(0, -2)
         scale = _row_scales(rows)
-        # Unsigned, as oneDNN has no fast kernel for signed inputs. The half rounds the cast.
-        shifted = torch.addcmul(_ZERO_POINT_AND_A_HALF, rows, scale.reciprocal()).to(torch.uint8)
+        # Unsigned, as oneDNN has no fast kernel for signed inputs. It compiles and keeps a kernel
+        # for every shape, so the rows are filled out to one of a few counts.
+        shifted = torch.empty(len(rows) + -len(rows) % 64, rows.shape[1], dtype=torch.uint8)
+        shifted[: len(rows)] = torch.addcmul(_ZERO_POINT_AND_A_HALF, rows, scale.reciprocal())
         product = torch.ops.onednn.qlinear_pointwise(
             shifted, 1.0, 128, *self._weight, None, 1.0, 0, torch.float32, "none", [], ""
-        )
+        )[: len(rows)]
         return torch.addcmul(self._bias, product, scale, out=product).view(*states.shape[:-1], -1)
 
 
