@@ -1,6 +1,7 @@
 """Loads pretrained encoders and tokenizers from Hugging Face, or from a folder."""
 
 import functools
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,18 +11,18 @@ from newslink.models.encoders.config import EncoderConfig
 from newslink.models.errors import UserError
 
 
-def _load(loader: Any, config: EncoderConfig, /, **options: Any) -> Any:
+def _load(load: Callable[..., Any], config: EncoderConfig, /, **options: Any) -> Any:
     # Using only some of a checkpoint's layers is normal here, and not worth a report.
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     options |= {"revision": config.revision, "trust_remote_code": False}
     try:
-        return loader.from_pretrained(config.name, local_files_only=True, **options)
+        return load(config.name, local_files_only=True, **options)
     except (OSError, ValueError) as error:
         if Path(config.name).is_dir():
             raise UserError(f"cannot load the encoder in {config.name}: {_gist(error)}") from error
     try:
-        return loader.from_pretrained(config.name, **options)
+        return load(config.name, **options)
     except (OSError, ValueError) as error:
         raise UserError(
             f"the encoder {config.name} is not cached and could not be fetched from Hugging Face."
@@ -36,25 +37,34 @@ def _gist(error: Exception) -> str:
 
 def load_pretrained(config: EncoderConfig) -> Any:
     """The encoder's first layers, in fp32. Only safetensors are read, never a pickle."""
-    architecture = _load(transformers.AutoConfig, config)
+    architecture = _load(transformers.AutoConfig.from_pretrained, config)
     if config.layers:
         architecture.num_hidden_layers = min(config.layers, architecture.num_hidden_layers)
         if isinstance(windows := getattr(architecture, "attention_window", None), list):
             architecture.attention_window = windows[: config.layers]
-    return _load(
-        transformers.AutoModel, config, config=architecture, use_safetensors=True, dtype="float32"
-    )
+    load = transformers.AutoModel.from_pretrained
+    return _load(load, config, config=architecture, use_safetensors=True, dtype="float32")
+
+
+def _whole_tokenizer(loader: Any, name: str, **options: Any) -> Any:
+    """Given a model's config but no vocabulary, transformers makes every word unknown."""
+    tokenizer = loader.from_pretrained(name, **options)
+    if len(tokenizer) <= len(tokenizer.added_tokens_decoder):
+        raise OSError("its tokenizer's vocabulary is missing")
+    return tokenizer
 
 
 # A multilingual one takes seconds and hundreds of MB, and both chunking and linking need it.
 @functools.lru_cache(maxsize=4)
 def load_tokenizer(config: EncoderConfig) -> Any:
-    architecture = _load(transformers.AutoConfig, config)
+    architecture = _load(transformers.AutoConfig.from_pretrained, config)
     # Chinese ALBERTs declare ALBERT's SentencePiece tokenizer but are published with BERT's.
     named = getattr(architecture, "tokenizer_class", None)
     chinese_albert = architecture.model_type == "albert" and architecture.vocab_size == 21128
     loader = transformers.BertTokenizer if chinese_albert and not named else None
-    tokenizer = _load(loader or transformers.AutoTokenizer, config)
+    tokenizer = _load(
+        functools.partial(_whole_tokenizer, loader or transformers.AutoTokenizer), config
+    )
     backend = tokenizer.backend_tokenizer
     backend.no_truncation()
     backend.no_padding()

@@ -3,7 +3,7 @@ import torch
 import transformers
 
 from newslink.models.encoders.config import EncoderConfig
-from newslink.models.encoders.hub import load_pretrained
+from newslink.models.encoders.hub import load_pretrained, load_tokenizer
 from newslink.models.encoders.tuning import build_encoder
 from newslink.models.errors import UserError
 from newslink.models.runtime import Runtime
@@ -31,6 +31,13 @@ def test_pickled_weights_are_refused(tmp_path):
     torch.save(model.state_dict(), tmp_path / "pytorch_model.bin")
     with pytest.raises(UserError, match="safetensors"):
         load_pretrained(EncoderConfig(name=str(tmp_path)))
+
+
+@pytest.mark.parametrize("architecture", ["bert", "roberta", "albert"])
+def test_an_encoder_without_its_vocabulary_is_refused(tmp_path, architecture):
+    random_model(architecture).save_pretrained(tmp_path)
+    with pytest.raises(UserError, match="vocabulary is missing"):
+        load_tokenizer(EncoderConfig(name=str(tmp_path)))
 
 
 @torch.no_grad()
