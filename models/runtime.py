@@ -39,7 +39,7 @@ class Runtime:
         abilities = torch.cpu.get_capabilities()
         if training:
             return cls(place, "bf16" if abilities.get("avx512_bf16") else "fp32")
-        return cls(place, "int8" if abilities.get("avx512_vnni") else "fp32")
+        return cls(place, "int8" if abilities.get("avx2") else "fp32")
 
     @property
     def token_budget(self) -> int:

@@ -34,7 +34,9 @@ class Int8Linear(nn.Module):
 
     def __init__(self, base: nn.Linear) -> None:
         super().__init__()
-        scale = _row_scales(base.weight.data)
+        # Without VNNI, pairs of products are summed in 16 bits, which larger weights would overflow.
+        steps = 127 if torch.cpu.get_capabilities().get("avx512_vnni") else 64
+        scale = _row_scales(base.weight.data, steps)
         weight = (base.weight.data / scale).round_().to(torch.int8)
         self._weight = (
             torch.ops.onednn.qlinear_prepack(weight, None),
@@ -45,7 +47,7 @@ class Int8Linear(nn.Module):
 
     def forward(self, states: Tensor) -> Tensor:
         rows = states.flatten(0, -2)
-        scale = _row_scales(rows)
+        scale = _row_scales(rows, 127)
         # Unsigned, as oneDNN has no fast kernel for signed inputs. It compiles and keeps a kernel
         # for every shape, so the rows are filled out to one of a few counts.
         shifted = torch.empty(len(rows) + -len(rows) % 64, rows.shape[1], dtype=torch.uint8)
@@ -56,9 +58,9 @@ class Int8Linear(nn.Module):
         return torch.addcmul(self._bias, product, scale, out=product).view(*states.shape[:-1], -1)
 
 
-def _row_scales(rows: Tensor) -> Tensor:
+def _row_scales(rows: Tensor, steps: int) -> Tensor:
     largest = torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True))
-    return largest.clamp_min_(1e-8).div_(127)
+    return largest.clamp_min_(1e-8).div_(steps)
 
 
 def replace_modules(root: nn.Module, kind: type, make: Callable[..., nn.Module]) -> None:

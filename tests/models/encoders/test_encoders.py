@@ -14,7 +14,7 @@ from newslink.models.runtime import Runtime
 
 CPU = torch.device("cpu")
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
-needs_int8 = pytest.mark.skipif(Runtime.choose("cpu", "auto").numbers != "int8", reason="no VNNI")
+needs_int8 = pytest.mark.skipif(Runtime.choose("cpu", "auto").numbers != "int8", reason="no AVX2")
 DEVICES = ["cpu", pytest.param("cuda", marks=needs_cuda)]
 
 
@@ -111,7 +111,14 @@ def test_an_int8_row_does_not_depend_on_its_neighbours():
     assert torch.equal(layer(torch.cat([rows, 1000 * rows]))[:5], layer(rows))
 
 
-def test_a_cpu_without_vnni_gets_fp32(monkeypatch):
+@needs_int8
+def test_int8_sums_do_not_overflow_at_the_largest_values():
+    layer, rows = torch.nn.Linear(64, 16), torch.ones(3, 64)
+    layer.weight.data.fill_(1)
+    torch.testing.assert_close(Int8Linear(layer)(rows), layer(rows).detach())
+
+
+def test_a_cpu_without_avx2_gets_fp32(monkeypatch):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"architecture": "arm64"})
     assert Runtime.choose("cpu", "auto").numbers == "fp32"
 
