@@ -26,6 +26,7 @@ from newslink.models.linking.linker import Linker
 from newslink.models.linking.short_forms import Name
 from newslink.models.model_folder import read_card
 from newslink.models.ner.recognizer import Recognizer
+from newslink.models.ner.voting import vote
 from newslink.models.options import ModelOptions
 from newslink.models.records import (
     MAX_ARTICLE_CHARACTERS,
@@ -37,12 +38,12 @@ from newslink.models.records import (
     stable_id,
 )
 from newslink.models.runtime import Runtime
-from newslink.models.selection import linker_for, model_version, pin, tagger_for
+from newslink.models.selection import TaggerChoice, linker_for, model_version, pin, taggers_for
 from newslink.models.stages import TITLE_BREAK, ChunkedDocument, RecognizedDocument
-from newslink.models.text.borders import trim_spans
-from newslink.models.text.chunks import Chunker
+from newslink.models.text.borders import drop_lower_case, trim_spans
+from newslink.models.text.chunks import ChunkedText, Chunker
 from newslink.models.text.language import LANGUAGES, language_of
-from newslink.models.text.windows import join_spans
+from newslink.models.text.windows import Span, join_spans
 
 Input = TypeVar("Input", bound=ChunkedDocument)
 Output = TypeVar("Output")
@@ -151,19 +152,26 @@ class Annotator:
         if self.options.mentions == "span":
             spans = self._linker(lang).find(bodies)
         else:
-            folder, head = tagger_for(self.options, lang)
-            recognizer = self._once(folder, lambda: Recognizer.load(folder, self._runtime))
-            passages = [
-                (body.words.texts[start:end], body.words.gaps[start:end])
-                for body in bodies
-                for start, _, _, end in (chunk.window for chunk in body.chunks)
-            ]
-            found = iter(recognizer.find(passages, head))
-            spans = [join_spans((c.window, next(found)) for c in body.chunks) for body in bodies]
-        return [
-            RecognizedDocument(item.document, lang, item.body, trim_spans(item.body.words, own))
-            for item, own in zip(items, spans, strict=True)
+            opinions = [self._tag(tagger, bodies) for tagger in taggers_for(self.options, lang)]
+            spans = [vote(own) for own in zip(*opinions, strict=True)]
+        results = []
+        for item, own in zip(items, spans, strict=True):
+            names = trim_spans(item.body.words, own)
+            if lang == "en":
+                names = drop_lower_case(item.body.words, names)
+            results.append(RecognizedDocument(item.document, lang, item.body, names))
+        return results
+
+    def _tag(self, tagger: TaggerChoice, bodies: list[ChunkedText]) -> list[list[Span]]:
+        folder, head = tagger
+        recognizer = self._once(folder, lambda: Recognizer.load(folder, self._runtime))
+        passages = [
+            (body.words.texts[start:end], body.words.gaps[start:end])
+            for body in bodies
+            for start, _, _, end in (chunk.window for chunk in body.chunks)
         ]
+        found = iter(recognizer.find(passages, head))
+        return [join_spans((c.window, next(found)) for c in body.chunks) for body in bodies]
 
     def _link(self, lang: str, items: list[RecognizedDocument]) -> list[AnnotatedDocument]:
         linker = self._linker(lang)

@@ -21,18 +21,22 @@ class TaggerChoice(NamedTuple):
 
 _NAMED_TAGGERS = {
     "en": {
-        "fast": TaggerChoice(SHIPPED / "ner-en-fast"),
-        "accurate": TaggerChoice(SHIPPED / "ner-en-accurate"),
+        "fast": [TaggerChoice(SHIPPED / "ner-en-fast")],
+        "accurate": [
+            TaggerChoice(SHIPPED / "ner-en-accurate"),
+            TaggerChoice(SHIPPED / "ner-en-fast"),
+        ],
     },
     "zh": {
-        "msra": TaggerChoice(SHIPPED / "ner-zh", "msra"),
-        "peoples-daily": TaggerChoice(SHIPPED / "ner-zh", "peoples-daily"),
+        "msra": [TaggerChoice(SHIPPED / "ner-zh", "msra")],
+        "peoples-daily": [TaggerChoice(SHIPPED / "ner-zh", "peoples-daily")],
     },
 }
 _DEFAULT_CHINESE_TAGGER = "msra"
 
 
-def tagger_for(options: ModelOptions, lang: str) -> TaggerChoice:
+def taggers_for(options: ModelOptions, lang: str) -> list[TaggerChoice]:
+    """Where there are several, they vote."""
     default = options.preset if lang == "en" else _DEFAULT_CHINESE_TAGGER
     choice = dict(options.ner_models).get(lang, default)
     if choice in _NAMED_TAGGERS[lang]:
@@ -43,7 +47,7 @@ def tagger_for(options: ModelOptions, lang: str) -> TaggerChoice:
         raise UserError(f"--ner-model {lang}={choice} is neither a folder nor one of: {names}")
     if head and head not in (heads := read_card(Path(folder), "ner").config["heads"]):
         raise UserError(f"{folder} has no head {head!r}; it has: {', '.join(heads)}")
-    return TaggerChoice(Path(folder).resolve(), head or None)
+    return [TaggerChoice(Path(folder).resolve(), head or None)]
 
 
 def linker_for(options: ModelOptions, lang: str) -> Path:
@@ -77,8 +81,8 @@ def model_version(options: ModelOptions) -> str:
         linker = read_card(linker_for(options, lang), "linker")
         parts.append(linker.digest)
         if options.mentions == "crf":
-            folder, head = tagger_for(options, lang)
-            parts += [read_card(folder, "ner").digest, head]
+            for folder, head in taggers_for(options, lang):
+                parts += [read_card(folder, "ner").digest, head]
         elif lang == (options.lang or "en") and not linker.config["span_heads"]:
             raise UserError(f"--mentions span needs a linker with span heads for {lang}")
     return stable_id(*parts)[:16]

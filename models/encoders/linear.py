@@ -34,7 +34,7 @@ class Int8Linear(nn.Module):
 
     def __init__(self, base: nn.Linear) -> None:
         super().__init__()
-        # Without VNNI, pairs of products are summed in 16 bits, which larger weights would overflow.
+        # Without VNNI, pairs of products are summed in 16 bits, so weights must be smaller.
         steps = 127 if torch.cpu.get_capabilities().get("avx512_vnni") else 64
         scale = _row_scales(base.weight.data, steps)
         weight = (base.weight.data / scale).round_().to(torch.int8)

@@ -1,4 +1,4 @@
-"""Keeps emoji and stray punctuation off the ends of names."""
+"""Tidies what a recognizer found: stray punctuation and emoji, and words that are no names."""
 
 from collections.abc import Iterable
 
@@ -16,17 +16,21 @@ def trim_spans(words: Words, spans: Iterable[Span]) -> list[Span]:
     texts, trimmed = words.texts, []
     for span in spans:
         start, end = span.start, span.end
-        inside = set(texts[start + 1 : end - 1])
-        while start < end and not (
-            texts[start][0].isalnum() or _CLOSER_OF.get(texts[start]) in inside
-        ):
-            start += 1
-        while start < end and not (
-            (last := texts[end - 1])[0].isalnum()
-            or last in _ENDINGS
-            or _OPENER_OF.get(last) in inside
-        ):
-            end -= 1
+        while start < end:
+            first, last, inside = texts[start], texts[end - 1], texts[start + 1 : end - 1]
+            if not (first[0].isalnum() or _CLOSER_OF.get(first) in inside):
+                start += 1
+            elif not (last[0].isalnum() or last in _ENDINGS or _OPENER_OF.get(last) in inside):
+                end -= 1
+            else:
+                break
         if any(word[0].isalnum() for word in texts[start:end]):
             trimmed.append(span._replace(start=start, end=end))
     return trimmed
+
+
+def drop_lower_case(words: Words, spans: list[Span]) -> list[Span]:
+    """Where a text uses capitals, an English name has one; the rest are mostly common nouns."""
+    if "".join(words.texts).islower():
+        return spans
+    return [span for span in spans if not "".join(words.texts[span.start : span.end]).islower()]

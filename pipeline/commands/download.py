@@ -15,7 +15,7 @@ def download(model: ModelOptions) -> None:
     from newslink.models.encoders.config import EncoderConfig
     from newslink.models.encoders.hub import load_pretrained, load_tokenizer
     from newslink.models.model_folder import read_card
-    from newslink.models.selection import linker_for, pin, tagger_for
+    from newslink.models.selection import linker_for, pin, taggers_for
     from newslink.models.text.language import LANGUAGES
 
     options = pin(model)
@@ -23,7 +23,8 @@ def download(model: ModelOptions) -> None:
     for lang in [options.lang] if options.lang else LANGUAGES:
         cards.append(read_card(linker_for(options, lang), "linker"))
         for preset in get_args(Preset):
-            cards.append(read_card(tagger_for(replace(options, preset=preset), lang).folder, "ner"))
+            taggers = taggers_for(replace(options, preset=preset), lang)
+            cards += [read_card(tagger.folder, "ner") for tagger in taggers]
     for encoder in dict.fromkeys(EncoderConfig(**card.config["encoder"]) for card in cards):
         load_tokenizer(encoder)
         load_pretrained(encoder)
