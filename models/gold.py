@@ -1,5 +1,6 @@
 """Labelled text: gold files in JSON Lines, and CoNLL columns."""
 
+import io
 import itertools
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -50,8 +51,8 @@ def first_problem(error: ValidationError) -> str:
 def read_gold(path: str | Path) -> list[GoldDocument]:
     """Reads a gold file, which may be compressed."""
     try:
-        with pa.input_stream(str(path)) as stream:
-            lines = stream.read().decode("utf-8-sig").replace("\r\n", "\n").split("\n")
+        with io.TextIOWrapper(pa.input_stream(str(path)), encoding="utf-8-sig") as stream:
+            lines = stream.read().split("\n")
     except (OSError, UnicodeDecodeError) as error:
         raise UserError(f"cannot read {path}: {error}") from error
     is_json = {".jsonl", ".json", ".ndjson"} & {suffix.lower() for suffix in Path(path).suffixes}

@@ -1,6 +1,7 @@
 """The `newslink` command."""
 
 import importlib
+import io
 import pkgutil
 import sys
 
@@ -25,6 +26,9 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Names fit no narrower encoding, whatever the locale asks for.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         build_app()(prog_name="newslink")
     except UserError as error:

@@ -10,10 +10,11 @@ WORDS = ["Ann", "Lee", "Bo", "left", "Rome"]
     "tags",
     ["I-PER I-PER B-PER O I-LOC", "B-PER I-PER B-PER O B-LOC", "B-PER E-PER S-PER O S-LOC"],
 )
-def test_every_tagging_scheme_gives_the_same_names(tmp_path, tags):
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_every_tagging_scheme_gives_the_same_names(tmp_path, tags, line_end):
     lines = [f"{word} NNP {tag}" for word, tag in zip(WORDS, tags.split(), strict=True)]
     path = tmp_path / "gold.conll"
-    path.write_bytes("\r\n".join(["\ufeff-DOCSTART- -X- O", "", *lines, "", "Yes UH O"]).encode())
+    path.write_bytes(line_end.join(["\ufeff-DOCSTART- -X- O", "", *lines, "", "Yes UH O"]).encode())
     (document,) = read_gold(path)
     assert document.text == "Ann Lee Bo left Rome\nYes"
     names = [(document.text[m.start : m.end], m.type) for m in document.mentions]

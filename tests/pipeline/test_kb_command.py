@@ -1,4 +1,6 @@
 import json
+import os
+import subprocess
 import sys
 
 import pytest
@@ -55,3 +57,13 @@ def test_mistakes_exit_2_with_one_line(newslink, tmp_path, arguments, message):
     (tmp_path / "a.csv").write_text("id,name\nacme,Acme\n")
     (line,) = newslink(*arguments, status=2).splitlines()
     assert message in line
+
+
+def test_names_are_printed_in_utf8_whatever_the_locale(tmp_path):
+    (tmp_path / "e.csv").write_text("id,name\nlodz,Łódź\n", encoding="utf-8")
+    command = ["kb", "lookup", "Łódź", "--kb", tmp_path / "e.csv", "--json"]
+    printed = subprocess.check_output(
+        [sys.executable, "-m", "newslink.pipeline", *command],
+        env=os.environ | {"PYTHONIOENCODING": "ascii"},
+    )
+    assert json.loads(printed)["name"] == "Łódź"
