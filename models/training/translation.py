@@ -7,6 +7,9 @@ from newslink.models.gold import GoldDocument, GoldMention
 from newslink.models.kb import KnowledgeBase
 from newslink.models.text.names import has_han
 
+# Or the only Latin names would be obscure ones, and the linker would learn to shun NASA and Apple.
+_LEFT_IN_LATIN = 0.25
+
 
 def with_chinese_names(
     document: GoldDocument,
@@ -14,7 +17,7 @@ def with_chinese_names(
     kbs: Sequence[KnowledgeBase],
     rng: random.Random,
 ) -> GoldDocument:
-    """Each entity takes one of its Chinese aliases, mostly from the first KB that has any."""
+    """Most entities take one of their Chinese aliases, mostly from the first KB that has any."""
     chosen: dict[str | None, str | None] = {None: None}
     text, moved, copied = "", [], 0
     for mention in mentions:
@@ -22,7 +25,8 @@ def with_chinese_names(
         if answer is not None and answer not in chosen:
             choices = [aliases for kb in kbs if (aliases := _chinese_aliases(kb, answer))]
             aliases = choices[-1 if rng.random() < 0.25 else 0] if choices else []
-            chosen[answer] = rng.choice(aliases) if aliases else None
+            rewritten = aliases and rng.random() >= _LEFT_IN_LATIN
+            chosen[answer] = rng.choice(aliases) if rewritten else None
         text += document.text[copied : mention.start]
         name = chosen[answer] or document.text[mention.start : mention.end]
         moved.append(mention.model_copy(update={"start": len(text), "end": len(text) + len(name)}))

@@ -46,6 +46,11 @@ def test_both_languages_and_scripts_give_one_id(annotator):
     assert (english[0], english[-1]) == (simplified[0], simplified[-1])
 
 
+def test_latin_names_in_chinese_text_are_linked(annotator):
+    found = links(annotator.annotate("据报道，Microsoft与NASA昨天在华盛顿签署了一项合作协议。"))
+    assert (found["Microsoft"], found["NASA"]) == ("Microsoft", "NASA")
+
+
 def test_a_60_000_token_article_is_read_to_its_end(annotator):
     filler = (
         "Officials in Canada said that the talks, which began last spring, had made little "
