@@ -5,9 +5,6 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
-# The half makes the cast to an integer round.
-_ZERO_POINT_AND_A_HALF = torch.tensor(128.5)
-
 
 class AdaptedLinear(nn.Module):
     """A frozen layer plus a trained low-rank update (LoRA)."""
@@ -44,6 +41,8 @@ class Int8Linear(nn.Module):
             torch.zeros(len(scale), dtype=torch.long),
         )
         self._bias = torch.zeros(len(scale)) if base.bias is None else base.bias.data
+        # The half makes the cast to an integer round. With a scalar here, torch does not vectorize.
+        self._zero_points = torch.full((base.in_features,), 128.5)
 
     def forward(self, states: Tensor) -> Tensor:
         rows = states.flatten(0, -2)
@@ -51,7 +50,7 @@ class Int8Linear(nn.Module):
         # Unsigned, as oneDNN has no fast kernel for signed inputs. It compiles and keeps a kernel
         # for every shape, so the rows are filled out to one of a few counts.
         shifted = torch.empty(len(rows) + -len(rows) % 64, rows.shape[1], dtype=torch.uint8)
-        shifted[: len(rows)] = torch.addcmul(_ZERO_POINT_AND_A_HALF, rows, scale.reciprocal())
+        shifted[: len(rows)] = torch.addcmul(self._zero_points, rows, scale.reciprocal())
         product = torch.ops.onednn.qlinear_pointwise(
             shifted, 1.0, 128, *self._weight, None, 1.0, 0, torch.float32, "none", [], ""
         )[: len(rows)]
