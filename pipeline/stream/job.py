@@ -45,8 +45,9 @@ def run_stream(
 
 
 def _no_answer(brokers: str, settings: ClientSettings, cause: str) -> str:
-    # The client misses a refusal that arrives together with the end of the connection.
-    if "sasl_mechanism" in settings.values and "disconnected" in cause:
+    # When a refusal arrives together with the end of the connection, the client only times out.
+    hung_up = "sasl_mechanism" in settings.values and "disconnected" in cause
+    if hung_up or "SaslAuthenticationFailed" in cause:
         return f"{brokers} refused access; check the user, password and security.protocol"
     return (
         f"no Kafka broker answers at {brokers} ({cause}); check the address, "
