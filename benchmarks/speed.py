@@ -103,13 +103,14 @@ def matrix_peaks() -> dict[str, float]:
     import torch
 
     from benchmarks.encoders import best_seconds
+    from newslink.models.encoders.linear import Int8Linear
     from newslink.models.runtime import Runtime
 
-    left, right = torch.randn(4096, 384), torch.randn(1536, 384).T
-    work = {"fp32": lambda: left @ right}
+    layer, rows = torch.nn.Linear(384, 1536, bias=False), torch.randn(4096, 384)
+    work = {"fp32": lambda: layer(rows)}
     if Runtime.choose("cpu", "auto").numbers == "int8":
-        small = left.to(torch.int8), right.to(torch.int8)
-        work["int8"] = lambda: torch._int_mm(*small)
+        small_layer, small_rows = Int8Linear(layer), (rows + 128).to(torch.uint8)
+        work["int8"] = lambda: small_layer.multiply(small_rows)
     return {name: 2 * 4096 * 384 * 1536 / best_seconds(one, 20) for name, one in work.items()}
 
 

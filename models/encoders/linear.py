@@ -51,10 +51,14 @@ class Int8Linear(nn.Module):
         # for every shape, so the rows are filled out to one of a few counts.
         shifted = torch.empty(len(rows) + -len(rows) % 64, rows.shape[1], dtype=torch.uint8)
         shifted[: len(rows)] = torch.addcmul(self._zero_points, rows, scale.reciprocal())
-        product = torch.ops.onednn.qlinear_pointwise(
-            shifted, 1.0, 128, *self._weight, None, 1.0, 0, torch.float32, "none", [], ""
-        )[: len(rows)]
+        product = self.multiply(shifted)[: len(rows)]
         return torch.addcmul(self._bias, product, scale, out=product).view(*states.shape[:-1], -1)
+
+    def multiply(self, shifted: Tensor) -> Tensor:
+        """The product of the weights with rows of uint8, in which 128 stands for zero."""
+        return torch.ops.onednn.qlinear_pointwise(  # type: ignore[no-any-return]
+            shifted, 1.0, 128, *self._weight, None, 1.0, 0, torch.float32, "none", [], ""
+        )
 
 
 def _row_scales(rows: Tensor, steps: int) -> Tensor:
