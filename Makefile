@@ -27,8 +27,9 @@ lint: install
 typecheck: install .mypy_path/newslink
 	cd .mypy_path && $(BIN)/mypy --config-file ../pyproject.toml --cache-dir ../.mypy_cache -p newslink
 
+# Torch's threads must not spin while the other test process needs the core.
 test: install
-	$(BIN)/python -m pytest
+	OMP_WAIT_POLICY=PASSIVE $(BIN)/python -m pytest -n 2 --dist loadgroup --no-loadscope-reorder
 
 demo: install
 	$(BIN)/python examples/demo.py

@@ -16,6 +16,7 @@ EXTRAS["dev"] = [
     "psutil>=7,<8",
     "pyoxigraph>=0.5,<0.6",
     "pytest>=9,<10",
+    "pytest-xdist>=3.9,<4",
     "ruff>=0.17,<0.18",
     "trustme>=1.2,<2",
 ]

@@ -6,6 +6,15 @@ import pytest
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """A file's tests share a process. So do all that use Maven, whose cache has no lock."""
+    if config.pluginmanager.hasplugin("xdist"):
+        for item in items:
+            uses_maven = "integration/stream/" in item.nodeid or item.path.stem == "test_neo4j"
+            item.add_marker(pytest.mark.xdist_group("maven" if uses_maven else item.path.stem))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _private_cache(tmp_path_factory):
     os.environ["NEWSLINK_CACHE"] = str(tmp_path_factory.mktemp("cache"))
