@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks.speed import NEWSLINK, measure
+from benchmarks.speed import timed_run
 from newslink.models.records import MAX_ARTICLE_CHARACTERS
 
 WORDS = ["the", "minister", "said", "that", "talks", "in", "Geneva", "would", "go", "on", "today"]
@@ -40,11 +40,8 @@ def main() -> None:
             with tempfile.TemporaryDirectory() as folder:
                 path = Path(folder) / "article.jsonl"
                 path.write_text(json.dumps({"text": article(piece, size), "lang": "en"}))
-                output, _, peak = measure(
-                    *NEWSLINK, "run", path, "--output", f"{folder}/out", "--json", *flags
-                )
-            seconds = json.loads(output)["seconds"]
-            work = seconds["total"] - seconds["start"] - seconds["load"]
+                seconds, peak = timed_run(path, *flags)
+            work = seconds["work"]
             print(f"{label}, {size:,} characters: {work:.1f} s, peak {peak:.2f} GB", flush=True)
 
 

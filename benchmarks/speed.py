@@ -9,7 +9,6 @@ import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from benchmarks.baseline import NER_MODEL
 from newslink.models.gold import read_gold
@@ -33,6 +32,16 @@ def measure(*command: str | Path) -> tuple[str, float, float]:
             errors.seek(0)
             sys.exit(errors.read().decode())
     return output, time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e9
+
+
+def timed_run(path: Path, *flags: str) -> tuple[dict[str, float], float]:
+    """The seconds of `newslink run` by stage, as `work` and as `start_up`; and its peak in GB."""
+    output, wall, peak = measure(
+        *NEWSLINK, "run", path, "--output", path.with_name("out"), "--json", *flags
+    )
+    seconds = json.loads(output)["seconds"]
+    work = seconds["total"] - seconds["start"] - seconds["load"]
+    return seconds | {"work": work, "start_up": wall - work}, peak
 
 
 class Bench:
@@ -76,12 +85,9 @@ class Bench:
         return rate
 
     def ours(self, texts: Sequence[str], *flags: str) -> float:
-        path = self._file(texts)
-        command: list[Any] = ["run", path, "--output", path.with_name("out"), "--json", *flags]
-        output, wall, peak = measure(*NEWSLINK, *command)
-        seconds = json.loads(output)["seconds"]
-        work = seconds["total"] - seconds["start"] - seconds["load"]
-        rate = self._report(" ".join(["newslink", *flags]), texts, work, wall - work, peak)
+        seconds, peak = timed_run(self._file(texts), *flags)
+        work = seconds["work"]
+        rate = self._report(" ".join(["newslink", *flags]), texts, work, seconds["start_up"], peak)
         shares = ", ".join(f"{stage} {seconds[stage] / work:.1%}" for stage in STAGES)
         outside = 1 - sum(seconds[stage] for stage in MODEL_STAGES) / work
         print(f"    {shares}; Beam, reading and writing {outside:.1%}")
