@@ -6,7 +6,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-import zstandard
+import pyarrow as pa
 
 from newslink.models.kb import KnowledgeBase, build_kb, resolve_kb
 from newslink.models.kb.locations import STARTER
@@ -47,7 +47,7 @@ def main(sources: Path) -> None:
                 print(json.dumps(row), file=file)
         build_kb([entity_file], Path(folder, "kb"))
         with KnowledgeBase.open(Path(folder, "kb")) as kb:
-            packed = zstandard.compress(kb.segments[0].path.read_bytes(), level=17)
+            packed = pa.Codec("zstd", 17).compress(kb.segments[0].path.read_bytes(), asbytes=True)
     STARTER_SEGMENT.write_bytes(packed)
     RELEASED_IDS.write_text("".join(f"{key}\n" for key in sorted(ids)), encoding="utf-8")
     print(f"{len(drafts):,} entities in {len(packed):,} bytes")

@@ -1,14 +1,21 @@
 """The packed file of Wikipedia's long tail, and the `world` KB that it makes with the starter."""
 
 import heapq
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from newslink.models.kb.entities import Alias, EntityRecord, without_qualifier
+from newslink.models.kb.entities import (
+    Alias,
+    EntityRecord,
+    merge_aliases,
+    merge_records,
+    without_qualifier,
+)
 from newslink.models.kb.priors import COUNT_PER_POPULARITY, with_counts
 
 _BATCH = 10_000
@@ -48,19 +55,57 @@ def count_entities(tail: Path, starter_size: int) -> int:
     return int(starter_size + joined.null_count)
 
 
-def world_records(tail: Path, starter: Iterable[EntityRecord]) -> Iterator[EntityRecord]:
-    """The starter's entities with what the tail adds, and the tail's own. Most popular first."""
+def read_titles(path: Path) -> dict[str, str]:
+    """Today's Wikipedia title, by an entity's older one or by its id."""
+    lines = path.read_text(encoding="utf-8").splitlines()
+    return dict(line.split(" | ") for line in lines if not line.startswith("#"))
+
+
+def world_records(
+    tail: Path, starter: Iterable[EntityRecord], titles: Mapping[str, str]
+) -> Iterator[EntityRecord]:
+    """The starter's entities with what the tail adds, and the tail's own. Most popular first.
+
+    The tail need not be compiled again when the starter gains entities, or `titles` gains lines:
+    an entity of the tail is merged into any other that has its title today.
+    """
     table = pq.read_table(tail, use_threads=False)
     is_joined = table["starter_id"].is_valid()
     joined = {row.starter_id: row for row in _rows(table.filter(is_joined))}
-    known = sorted((_extended(record, joined.get(record.id)) for record in starter), key=_order)
-    del joined
-    # The starter may have gained entities since the tail was compiled.
-    taken = {name for record in known for name in (record.id, record.wikipedia)}
-    table = table.filter(table["starter_id"].is_null())
+    # Titles go first to the listed entities, and last to those that are given a new one.
+    listed_first = sorted(starter, key=lambda record: not record.wikipedia)
+    known = [_extended(record, joined.get(record.id)) for record in listed_first]
+    del joined, listed_first
+    known.sort(key=lambda record: _title_today(record, titles) != record.wikipedia)
+    holders: dict[str, EntityRecord] = {}
+    untitled = []
+    for record in known:
+        if (title := _title_today(record, titles)) and title not in holders:
+            holders[title] = record._replace(wikipedia=title)
+        else:
+            untitled.append(record._replace(wikipedia=None))
+
+    table = table.filter(pc.invert(is_joined))
+    involved = pc.is_in(table["title"], pa.array([*holders, *titles, *titles.values()]))
+    for row in sorted(_rows(table.filter(involved)), key=lambda row: row.title in titles):
+        title = titles.get(row.title, row.title)
+        record = _renamed(_record(row), title)
+        holders[title] = merge_records(record, holders[title]) if title in holders else record
+    table = table.filter(pc.invert(involved))
     table = table.sort_by([("popularity", "descending"), ("title", "ascending")])
-    others = (_record(row) for row in _rows(table) if row.title not in taken)
-    return heapq.merge(known, others, key=_order)
+    known = sorted([*holders.values(), *untitled], key=_order)
+    return heapq.merge(known, map(_record, _rows(table)), key=_order)
+
+
+def _title_today(record: EntityRecord, titles: Mapping[str, str]) -> str | None:
+    return titles.get(record.wikipedia or record.id, record.wikipedia)
+
+
+def _renamed(record: EntityRecord, title: str) -> EntityRecord:
+    """It keeps its id, and its new name counts as much as the old one."""
+    name = without_qualifier(title)
+    aliases = merge_aliases([*record.aliases, record.aliases[0]._replace(text=name)])
+    return record._replace(name=name, wikipedia=title, aliases=aliases)
 
 
 def _order(record: EntityRecord) -> tuple[float, str]:

@@ -1,6 +1,7 @@
 """The KBs in the package, which first use prepares in the cache."""
 
 import functools
+import gc
 import hashlib
 import logging
 import shutil
@@ -19,7 +20,8 @@ from newslink.models.kb.versions import FORMAT, is_kb, publish, version_of, writ
 
 STARTER_SEGMENT = Path(__file__).parent / "data" / "starter.sqlite.zst"
 LONG_TAIL = Path(__file__).parent / "data" / "long-tail.parquet"
-# Raise it when the same two files would make another KB, so that caches are made anew.
+TITLES = Path(__file__).parent / "data" / "titles.txt"
+# Raise it when the same three files would make another KB, so that caches are made anew.
 _WORLD_RECIPE = 1
 _NOTICE = "Preparing the world KB. This happens once, and takes up to a minute."
 _log = logging.getLogger(__name__)
@@ -55,7 +57,7 @@ def is_world(version: str) -> bool:
 
 
 def _world_digest() -> str:
-    recipe = f"{_WORLD_RECIPE} {_digest(STARTER_SEGMENT)} {_digest(LONG_TAIL)}"
+    recipe = f"{_WORLD_RECIPE} {_digest(STARTER_SEGMENT)} {_digest(LONG_TAIL)} {_digest(TITLES)}"
     return hashlib.sha256(recipe.encode()).hexdigest()[:24]
 
 
@@ -85,7 +87,7 @@ def _write_world(segment: Path, starter_path: Path) -> None:
     from rich.console import Console
     from rich.progress import Progress
 
-    from newslink.models.kb.long_tail import count_entities, world_records
+    from newslink.models.kb.long_tail import count_entities, read_titles, world_records
 
     with (
         KnowledgeBase.open(starter_path) as starter,
@@ -98,11 +100,17 @@ def _write_world(segment: Path, starter_path: Path) -> None:
         task = bar.add_task("Writing entities", total=total)
 
         def shown() -> Iterator[EntityRecord]:
-            for number, record in enumerate(world_records(LONG_TAIL, starter.records())):
+            records = world_records(LONG_TAIL, starter.records(), read_titles(TITLES))
+            for number, record in enumerate(records):
                 if number % 10_000 == 0:
                     bar.update(task, completed=number)
                 yield record
             bar.update(task, description="Indexing names")
 
-        write_segment(segment, shown(), counts_all_names=True)
+        # The records form no cycles, and the collector would scan the starter's again and again.
+        gc.disable()
+        try:
+            write_segment(segment, shown(), counts_all_names=True)
+        finally:
+            gc.enable()
     pa.default_memory_pool().release_unused()

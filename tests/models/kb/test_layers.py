@@ -40,6 +40,8 @@ def _tiny_world(tmp_path, monkeypatch):
     pq.write_table(pa.Table.from_pylist([row._asdict() for row in TAIL]), tmp_path / "tail")
     monkeypatch.setattr(shipped, "STARTER_SEGMENT", segment)
     monkeypatch.setattr(shipped, "LONG_TAIL", tmp_path / "tail")
+    (tmp_path / "titles").write_text("# None yet.\n")
+    monkeypatch.setattr(shipped, "TITLES", tmp_path / "titles")
     monkeypatch.setenv("NEWSLINK_CACHE", str(tmp_path / "cache"))
 
 
@@ -54,6 +56,23 @@ def test_the_default_joins_the_starter_and_the_tail():
     assert ids_named(world, "戈馬") == ["geonames:1"]
     assert ids_named(world, "Acme") == ["Acme Corporation", "Acme (band)"]
     assert ids_named(world, "the acme band") == ["Acme (band)"]
+
+
+def test_an_entity_takes_todays_title_and_keeps_its_id_and_names(tmp_path):
+    (tmp_path / "titles").write_text("Goma, Congo | Goma\nAcme Corporation | Zenith (firm)\n")
+    world = resolve_kb(None)
+    assert records(world)["geonames:1"].wikipedia == "Goma"
+    firm = records(world)["Acme Corporation"]
+    assert (firm.name, firm.wikipedia) == ("Zenith", "Zenith (firm)")
+    assert ids_named(world, "Zenith") == ids_named(world, "Acme Corporation") == [firm.id]
+
+
+def test_two_entities_with_one_title_today_become_one_that_both_ids_lead_to(tmp_path):
+    (tmp_path / "titles").write_text("Acme (band) | Kyiv\n")
+    with KnowledgeBase.open(resolve_kb(None)) as world:
+        assert [one.id for one in world.find("wikipedia", "Kyiv")] == ["Kyiv"]
+        assert world.current_id("Acme (band)") == "Kyiv"
+        assert [match.entity.id for match in world.matches("the acme band")] == ["Kyiv"]
 
 
 def test_the_starter_does_without_the_tail(tmp_path):
