@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.chinese_links import LABELS, write_gold
+from benchmarks.labelled_news import LABELS, write_gold
 from benchmarks.public_data import add_data_option
 from newslink.models.core.options import ModelOptions
 from newslink.models.kb import build_kb
@@ -46,7 +46,7 @@ SETS = {
 
 def gold_file(name: str, split: str, data: Path, scratch: Path) -> Path:
     if name == "zh-news":
-        write_gold(split, data, scratch / "zh-news.jsonl")
+        write_gold("zh", split, data, scratch / "zh-news.jsonl")
         return scratch / "zh-news.jsonl"
     if name == "zh-linking":
         return LABELS / ("zh-linking.jsonl" if split == "test" else "zh-linking-dev.jsonl")

@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from benchmarks.chinese_links import read_articles
+from benchmarks.labelled_news import read_articles
 from benchmarks.public_data import add_data_option
 from newslink.models import Annotator, ModelOptions
 from newslink.models.encoders.bundle import bundled_tokenizer

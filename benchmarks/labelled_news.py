@@ -1,4 +1,4 @@
-"""Joins the Chinese linking labels to their articles, and writes a gold file.
+"""Joins the project's linking labels to their articles, and writes a gold file.
 
 The texts are their publishers', so `benchmarks/data` holds only ids, offsets and answers.
 """
@@ -16,17 +16,17 @@ from newslink.models.core import files
 from newslink.models.core.errors import UserError
 
 LABELS = Path(__file__).parent / "data"
-SPLITS = ("train", "dev", "test")
+SPLITS = {"zh": ("train", "dev", "test"), "en": ("train", "dev")}
 
 
-def read_labels(split: str, labels: Path = LABELS) -> list[dict[str, Any]]:
-    with (labels / f"zh-news-{split}.labels.jsonl").open(encoding="utf-8") as lines:
+def read_labels(lang: str, split: str, labels: Path = LABELS) -> list[dict[str, Any]]:
+    with (labels / f"{lang}-news-{split}.labels.jsonl").open(encoding="utf-8") as lines:
         return [json.loads(line) for line in lines]
 
 
 def held_out_ids(labels: Path = LABELS) -> set[str]:
-    """The articles to leave out of distillation: all that are labelled, and their near copies."""
-    rows = [row for split in SPLITS for row in read_labels(split, labels)]
+    """The articles to leave out of distillation: the labelled Chinese ones, and near copies."""
+    rows = [row for split in SPLITS["zh"] for row in read_labels("zh", split, labels)]
     return {article_id for row in rows for article_id in (row["id"], *row["copies"])}
 
 
@@ -46,9 +46,9 @@ def read_articles(path: Path) -> dict[str, str]:
     return articles
 
 
-def write_gold(split: str, data: Path, output: Path, labels: Path = LABELS) -> None:
+def write_gold(lang: str, split: str, data: Path, output: Path, labels: Path = LABELS) -> None:
     """Writes nothing unless every text is the one that was labelled."""
-    rows = read_labels(split, labels)
+    rows = read_labels(lang, split, labels)
     paths = {row["source"]: data / "news" / f"{row['source']}.jsonl.gz" for row in rows}
     articles = {source: read_articles(path) for source, path in paths.items()}
     lines = []
@@ -59,7 +59,7 @@ def write_gold(split: str, data: Path, output: Path, labels: Path = LABELS) -> N
         text = articles[source][article_id][: row["length"]]
         if hashlib.sha256(text.encode()).hexdigest() != row["sha256"]:
             raise UserError(f"{paths[source]}: {article_id} is not the text that was labelled")
-        document = {"id": article_id, "lang": "zh", "text": text, "mentions": row["mentions"]}
+        document = {"id": article_id, "lang": lang, "text": text, "mentions": row["mentions"]}
         lines.append(json.dumps(document, ensure_ascii=False) + "\n")
     files.make_folder(output.parent)
     files.write(output, "".join(lines).encode(), durable=False)
@@ -67,12 +67,13 @@ def write_gold(split: str, data: Path, output: Path, labels: Path = LABELS) -> N
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("split", choices=SPLITS)
+    parser.add_argument("lang", choices=list(SPLITS))
+    parser.add_argument("split", choices=SPLITS["zh"])
     add_data_option(parser)
     parser.add_argument("--output", type=Path, required=True, help="the .jsonl file to write")
     arguments = parser.parse_args()
     try:
-        write_gold(arguments.split, arguments.data, arguments.output)
+        write_gold(arguments.lang, arguments.split, arguments.data, arguments.output)
     except (UserError, OSError) as error:
         sys.exit(f"error: {error}")
 

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.baseline import NER_MODEL
-from benchmarks.chinese_links import read_articles
+from benchmarks.labelled_news import read_articles
 from benchmarks.public_data import add_data_option
 from newslink.models.formats.gold import read_gold
 

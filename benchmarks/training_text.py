@@ -4,16 +4,20 @@ They hold publishers' text, so they are made from the data folder and never comm
 """
 
 import argparse
+import itertools
 import json
 import random
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from benchmarks.chinese_links import held_out_ids, read_articles, write_gold
+from benchmarks import generated_links
+from benchmarks.labelled_news import held_out_ids, read_articles, write_gold
 from benchmarks.public_data import add_data_option
 from newslink.models.core import files
 from newslink.models.formats.json_lines import read_json_lines
+from newslink.models.kb import Entity, KnowledgeBase, resolve_kb
 
 # For each language: its news, and how many characters of an article to take. Names are densest at
 # the start, and many short parts hold more different ones than a few whole articles do.
@@ -21,6 +25,8 @@ UNLABELLED = {
     "en": (["cnn-2026", "us-2019-2020"], 1_500),
     "zh": (["zh-feeds-2026", "zh-hongkong-2020", "zh-cctv-2022-2026"], 300),
 }
+_NAMELESS = re.compile(r"(?<=[a-z]{3}\. )(?:The|It|They|But|This|Some|There) [a-z, ]{30,140}\.")
+_ENTITIES_TO_DRAW_FROM = 300_000
 
 
 def opening(text: str, characters: int) -> str:
@@ -51,6 +57,17 @@ def without_misc(gold: Path) -> Iterable[dict[str, Any]]:
         yield document | {"mentions": [m for m in document["mentions"] if m["type"] != "MISC"]}
 
 
+def write_generated(data: Path, output: Path) -> None:
+    articles = [document["text"] for document in unlabelled("en", data)]
+    filler = [sentence for text in articles for sentence in _NAMELESS.findall(text)]
+    with KnowledgeBase.open(resolve_kb(None)) as kb:
+        known = list(itertools.islice(kb.records(), _ENTITIES_TO_DRAW_FROM))
+    places, famous = generated_links.towns(known, filler, 2_500), generated_links.people(known, 700)
+    _write(output / "en-generated-world.jsonl", itertools.chain(places, famous))
+    people = (Entity(**row) for _, row in read_json_lines(data / "kb/people.jsonl.gz"))
+    _write(output / "en-generated-people.jsonl", generated_links.people(people, 2_500))
+
+
 def _write(path: Path, documents: Iterable[dict[str, Any]]) -> None:
     lines = (json.dumps(document, ensure_ascii=False) + "\n" for document in documents)
     files.write(path, "".join(lines).encode(), durable=False)
@@ -63,10 +80,12 @@ def main() -> None:
     arguments = parser.parse_args()
     for split in ("train", "dev"):
         links = arguments.output / f"zh-links-{split}.jsonl"
-        write_gold(split, arguments.data, links)
+        write_gold("zh", split, arguments.data, links)
+        write_gold("en", split, arguments.data, arguments.output / f"en-links-{split}.jsonl")
         _write(arguments.output / f"zh-names-{split}.jsonl", without_misc(links))
     for lang in UNLABELLED:
         _write(arguments.output / f"{lang}-unlabelled.jsonl", unlabelled(lang, arguments.data))
+    write_generated(arguments.data, arguments.output)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.chinese_links import read_articles
+from benchmarks.labelled_news import read_articles
 from benchmarks.large_kb import private_bytes, run_command
 from benchmarks.public_data import add_data_option
 from newslink.models.kb import KnowledgeBase, resolve_kb

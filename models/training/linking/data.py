@@ -12,7 +12,7 @@ from pydantic import PositiveFloat, PositiveInt
 from newslink.models.core.languages import Cues, profiles
 from newslink.models.core.records import stable_id
 from newslink.models.core.settings import Settings
-from newslink.models.evaluation.answers import AnswerKey, is_partly_linked
+from newslink.models.evaluation.answers import AnswerKey, is_partly_linked, read_redirects
 from newslink.models.formats.gold import GoldDocument, GoldMention, read_gold
 from newslink.models.kb import AliasMatch, Entity, KnowledgeBase, build_kb
 from newslink.models.kb.locations import (
@@ -54,6 +54,8 @@ class LinkData(Settings):
     # A shipped KB, an entity file or a built KB; and the gold files whose counts are added to it.
     kb: str = STARTER
     counts: tuple[str, ...] = ()
+    # A file of Wikipedia's redirects, for answers that the KB has under another title.
+    redirects: str | None = None
     # Only the file's first documents.
     limit: PositiveInt | None = None
     # Whether the file leaves names out. By default it does if it has no types and no NILs.
@@ -111,7 +113,9 @@ def read_links(
         kbs, rng = [kb.whole, _open_kb(source.chinese_names_from, (), data)], random.Random(0)
         documents = [with_chinese_names(row[0], _typed_mentions(*row), kbs, rng) for row in rows]
         rows = [(document, chunker.split(document.text), []) for document in documents]
-    key = AnswerKey(kb.whole)
+    key = AnswerKey(
+        kb.whole, read_redirects(locate(source.redirects, data)) if source.redirects else None
+    )
     shared_finder = CandidateFinder(kb)
     examples, links = [], 0
     for document, text, names in rows:
