@@ -86,7 +86,6 @@ setup(
         "transformers>=5.27,<6",
         "typer>=0.29,<1",
         "urllib3>=2.8,<3",
-        "zstandard>=0.26,<1",
     ],
     extras_require=EXTRAS,
     entry_points={"console_scripts": ["newslink = newslink.pipeline.cli:main"]},

@@ -49,6 +49,7 @@ class CandidateFinder:
     def __init__(self, kb: Lookup) -> None:
         self._kb = kb
         self._by_name = functools.lru_cache(maxsize=10_000)(self._look_up)
+        self._leading = functools.lru_cache(maxsize=10_000)(self._leading_matches)
 
     def find(
         self,
@@ -83,20 +84,23 @@ class CandidateFinder:
 
     def well_known(self, key: str) -> Entity | None:
         """The likeliest entity of this name, if it is among the KB's most popular."""
-        for entity, *_ in self._kb.matches(key, 1):
-            if entity.popularity and self._kb.rank_of(entity.popularity) <= _WELL_KNOWN_RANK:
-                return entity
-        return None
+        matches, rank = self._leading(key)
+        return matches[0].entity if rank <= _WELL_KNOWN_RANK else None
 
     def usual_type(self, key: str) -> str | None:
         """The type of what this name nearly always means, if the KB can tell."""
+        matches, rank = self._leading(key)
+        if rank > _TYPICAL_RANK:
+            return None
+        usual, least = matches[0].entity.type, _RIVAL_SHARE * (matches[0].count or 0)
+        has_rival = any(m.entity.type != usual and (m.count or 0) > least for m in matches)
+        return None if has_rival else usual
+
+    def _leading_matches(self, key: str) -> tuple[list[AliasMatch], float]:
+        """The likeliest few, and the rank of the first in the KB's order of popularity."""
         matches = self._kb.matches(key, 3)
-        if not matches or not (first := matches[0].entity).popularity:
-            return None
-        least = _RIVAL_SHARE * (matches[0].count or 0)
-        if any(m.entity.type != first.type and (m.count or 0) > least for m in matches):
-            return None
-        return first.type if self._kb.rank_of(first.popularity) <= _TYPICAL_RANK else None
+        popularity = matches[0].entity.popularity if matches else None
+        return matches, self._kb.rank_of(popularity) if popularity else math.inf
 
     def _look_up(self, key: str, trimmed: tuple[str, ...], regions: tuple[str, ...]) -> Candidates:
         rows: dict[str, tuple[Entity, list[float]]] = {}

@@ -60,10 +60,10 @@ class SpanMender:
         commas = [index for index in range(span.start + 1, span.end - 1) if words[index] == ","]
         if span.entity_type != "LOC" or not commas or self._is_own_name(span):
             return [span]
-        levels = []
+        levels, is_cased = [], not self._text(span).islower()
         for before, end in itertools.pairwise([span.start - 1, *commas, span.end]):
             # In "Liaoning, northeastern China", a level starts at its first capital.
-            starts = (index for index in range(before + 1, end) if not words[index].islower())
+            starts = (i for i in range(before + 1, end) if not (is_cased and words[i].islower()))
             levels += [span._replace(start=start, end=end) for start in itertools.islice(starts, 1)]
         return levels
 

@@ -46,16 +46,16 @@ def named_regions(text: str, names: Sequence[Name], cues: Cues) -> dict[int, Nam
 def lies_in(entity: Entity, region: str) -> bool:
     if entity.type not in ("LOC", None):
         return False
-    return region in _regions_of(entity.wikipedia or entity.name, entity.description or "")
+    return region in _regions_of(entity)
 
 
 def is_unplaced(entity: Entity) -> bool:
     """A place of which the KB does not say where it lies."""
-    title = entity.wikipedia or entity.name
-    return entity.type == "LOC" and not _regions_of(title, entity.description or "")
+    return entity.type == "LOC" and not _regions_of(entity)
 
 
 @functools.lru_cache(maxsize=20_000)
-def _regions_of(title: str, description: str) -> frozenset[str]:
+def _regions_of(entity: Entity) -> frozenset[str]:
+    title, description = entity.wikipedia or entity.name, entity.description or ""
     found = _AFTER_TITLE.findall(title) + _IN_DESCRIPTION.findall(description)
     return frozenset(map(name_key, found))

@@ -1,6 +1,7 @@
 """Saves and loads the trained part of a network. The frozen part comes from its base encoder."""
 
 import hashlib
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -25,6 +26,7 @@ from newslink.models.registry.stored_names import stored_name
 from newslink.models.runtime.fused_layer import input_steps
 
 _RANGES = "input_ranges."
+_NUMBER = re.compile(r"\d+")
 
 
 def trained_weights(network: nn.Module) -> dict[str, Tensor]:
@@ -83,6 +85,9 @@ def warm_start(folder: Path, network: nn.Module) -> set[str]:
     """
     stored, wanted = _read(folder), trained_weights(network)
     _take_ranges(stored)
+    # Only layers and heads, which are numbered, may be left out.
+    if not {_NUMBER.sub("", name) for name in stored} <= {_NUMBER.sub("", name) for name in wanted}:
+        raise UserError(f"the weights in {folder} do not fit the model's configuration")
     for name in stored.keys() & wanted.keys():
         value, target = stored[name], wanted[name]
         inputs = value.shape[-1]

@@ -8,8 +8,8 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
+import pyarrow as pa
 import torch
-import zstandard
 from torch import Tensor, nn
 
 from newslink.models.core import files
@@ -55,7 +55,9 @@ def write_bundle(config: EncoderConfig, folder: Path) -> None:
     )
     contents = {
         bundle.EMBEDDINGS: compact(embeddings, levels=_EMBEDDING_LEVELS, exact={"positions"}),
-        bundle.TOKENIZER: zstandard.compress(tokenizer.backend.to_str().encode(), 19),
+        bundle.TOKENIZER: pa.Codec("zstd", 19).compress(
+            tokenizer.backend.to_str().encode(), asbytes=True
+        ),
         bundle.SHAPE: f"{shape.model_dump_json(indent=2)}\n".encode(),
     }
     folder.mkdir(parents=True, exist_ok=True)
