@@ -10,9 +10,10 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.bucket_crashes import told
+from benchmarks.run_crashes import complete
 from tests import crashes, outputs
 from tests.integration import topic_crashes
-from tests.integration.bucket_crashes import complete, race
+from tests.integration.bucket_crashes import race
 from tests.integration.kafka_broker import Broker, running_broker
 from tests.integration.minio_server import running_minio
 from tests.integration.stream_crashes import PARTITIONS, as_messages, stream_command

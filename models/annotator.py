@@ -25,6 +25,7 @@ from newslink.models.core.records import (
     stable_id,
 )
 from newslink.models.kb import KnowledgeBase, resolve_kb
+from newslink.models.kb.knowledge_base import WithoutBlocks
 from newslink.models.linking.candidates import CandidateFinder
 from newslink.models.linking.corrections import CorrectionFinder
 from newslink.models.linking.document_names import DocumentNames, mentions_by_chunk, names_of
@@ -75,7 +76,7 @@ class Annotator:
         self.kb = KnowledgeBase.open(resolve_kb(options.kb), options.kb_version)
         self.kb_version = self.kb.version
         self.closed = False
-        self._finder = CandidateFinder(self.kb)
+        self._finder = CandidateFinder(WithoutBlocks(self.kb))
         self._corrections = CorrectionFinder(self.kb)
 
     @classmethod
@@ -209,7 +210,7 @@ class Annotator:
         self, item: SplitDocument, names: list[Name], *, are_given: bool = False
     ) -> DocumentWithCandidates:
         found = DocumentNames.of(item.body, names, self._finder, profiles()[item.lang].cues)
-        corrections = self._corrections.find(item.body, names, found.candidates, are_given)
+        corrections = self._corrections.find(item.body, found.names, found.candidates, are_given)
         found = dataclasses.replace(found, corrections=corrections)
         inputs = list(map(linker_input, mentions_by_chunk(item.body, found)))
         return DocumentWithCandidates(

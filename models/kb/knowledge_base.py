@@ -11,7 +11,7 @@ from typing import Self, TypeVar
 from newslink.models.core.errors import UserError
 from newslink.models.kb.corrections import Corrections
 from newslink.models.kb.entities import AliasMatch, Entity, EntityRecord
-from newslink.models.kb.segment import Segment
+from newslink.models.kb.segment import Segment, match_if_unblocked
 from newslink.models.kb.versions import read_manifest, segment_path
 
 _RANK_STEP = 1.2
@@ -67,8 +67,13 @@ class KnowledgeBase:
 
         A Chinese key of two characters or more is sought within Chinese names and aliases.
         """
+        return self._containing(key, limit, lambda item: item[1])
+
+    def _containing(
+        self, key: str, limit: int, is_blocked: Callable[[tuple[Entity, bool]], bool]
+    ) -> list[Entity]:
         found = self._collect(
-            lambda segment, most: segment.containing(key, most), limit, lambda item: item[1]
+            lambda segment, most: segment.containing(key, most), limit, is_blocked
         )
         return sorted((entity for entity, _ in found), key=_by_popularity)[:limit]
 
@@ -116,20 +121,19 @@ class KnowledgeBase:
 
     def rank_of(self, popularity: float) -> int:
         """Roughly where an entity of this popularity stands in the KB, with 1 for the first."""
-        return 1 + sum(
-            numbers[bisect.bisect_left(negated, -popularity)]
-            for numbers, negated in self._quantiles
-        )
+        numbers, negated = self._quantiles
+        return 1 + numbers[bisect.bisect_left(negated, -popularity)]
 
     @functools.cached_property
-    def _quantiles(self) -> list[tuple[list[int], list[float]]]:
-        """For each segment, ranks that are a fifth apart, and the popularity at each but rank 0."""
-        quantiles = []
-        for segment in self.segments:
-            steps = range(int(math.log(segment.size or 1, _RANK_STEP)) + 1) if segment.size else ()
-            numbers = sorted({int(_RANK_STEP**step) for step in steps})
-            quantiles.append(([0, *numbers], [-segment.popularity_at(n) for n in numbers]))
-        return quantiles
+    def _quantiles(self) -> tuple[list[int], list[float]]:
+        """Ranks that are a fifth apart, and the popularity at each but rank 0.
+
+        They are those of the largest segment, so that a change to one entity moves no other.
+        """
+        segment = max(self.segments, key=lambda one: one.size)
+        steps = range(int(math.log(segment.size, _RANK_STEP)) + 1) if segment.size else ()
+        numbers = sorted({int(_RANK_STEP**step) for step in steps})
+        return [0, *numbers], [-segment.popularity_at(number) for number in numbers]
 
     def _is_current(self, index: int, entity_id: str) -> bool:
         return not any(later.hides(entity_id) for later in self.segments[index + 1 :])
@@ -157,3 +161,22 @@ class KnowledgeBase:
                 most *= 2
             collected += visible
         return collected
+
+
+class WithoutBlocks:
+    """A KB's look-ups as they would be if it had no blocks."""
+
+    def __init__(self, kb: KnowledgeBase) -> None:
+        self._kb = kb
+        self.rank_of = kb.rank_of
+
+    def matches(self, key: str, limit: int = 30) -> list[AliasMatch]:
+        found = self._kb.matches(key, limit)
+        if blocked := self._kb.corrections.blocks.get(key):
+            records = (record for one in blocked for record in self._kb.find("id", one))
+            restored = filter(None, (match_if_unblocked(record, key) for record in records))
+            return sorted([*found, *restored], key=_best_first)[:limit]
+        return found
+
+    def containing(self, key: str, limit: int = 30) -> list[Entity]:
+        return self._kb._containing(key, limit, lambda _: False)

@@ -76,6 +76,14 @@ def _terms(key: str) -> list[str]:
     return key.split()
 
 
+def match_if_unblocked(record: EntityRecord, key: str) -> AliasMatch | None:
+    """What the alias table would hold for this key, if the entity had no blocks."""
+    for own_key, gold_count, count, _, listed in _index_rows(0, record._replace(blocked=()))[0]:
+        if own_key == key:
+            return AliasMatch(Entity(*record[:8]), None if count < 0 else count, gold_count, listed)
+    return None
+
+
 def _index_rows(number: int, record: EntityRecord) -> tuple[list[tuple[Any, ...]], str]:
     """An entity's rows in the alias table, and its text in the word index."""
     short_name = without_qualifier(record.name)

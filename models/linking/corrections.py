@@ -4,6 +4,7 @@ They act on the ranker's results and not on its input, so they leave other names
 """
 
 import bisect
+import itertools
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
@@ -11,6 +12,8 @@ from typing import NamedTuple
 
 from newslink.models.kb import Entity, KnowledgeBase
 from newslink.models.linking.candidates import Candidates
+from newslink.models.linking.evidence import Column
+from newslink.models.linking.name_forms import trimmed_forms
 from newslink.models.linking.short_forms import Name
 from newslink.models.text.chunks import ChunkedText
 from newslink.models.text.names import name_key, written_form, written_word
@@ -53,15 +56,28 @@ class CorrectionFinder:
         """Where the names are given by the caller, a pin adds no other."""
         pinned = self._pinned_among if are_given else self._pinned
         return DocumentCorrections(
-            self._blocked(names) if self._known.blocks else {},
+            self._blocked(names, candidates) if self._known.blocks else {},
             list(pinned(text, names)) if self._known.pins else (),
             self._look_alikes(candidates) if self._known.look_alikes else {},
         )
 
-    def _blocked(self, names: Sequence[Name]) -> dict[int, Set[str]]:
-        # Not by `name.key`, which for "Ala." after a town is that of Alabama.
-        found = (self._known.blocks.get(name_key(name.surface)) for name in names)
-        return {index: ids for index, ids in enumerate(found) if ids}
+    def _blocked(
+        self, names: Sequence[Name], candidates: Mapping[str, Candidates]
+    ) -> dict[int, Set[str]]:
+        blocks, blocked = self._known.blocks, dict[int, Set[str]]()
+        for index, name in enumerate(names):
+            # A block of "Ellison" holds for "Mr Ellison", unless that is an alias of its own.
+            found = candidates[name.key]
+            trimmed = itertools.compress(found.entities, found.evidence[:, Column.TRIMMED_ALIAS])
+            ids = {
+                entity.id
+                for entity in trimmed
+                if any(entity.id in blocks.get(form, ()) for form in trimmed_forms(name))
+            }
+            # Not by `name.key`, which for "Ala." after a town is that of Alabama.
+            if ids := ids.union(blocks.get(name_key(name.surface), ())):
+                blocked[index] = ids
+        return blocked
 
     def _look_alikes(
         self, candidates: Mapping[str, Candidates]

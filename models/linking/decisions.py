@@ -25,6 +25,8 @@ from newslink.models.text.names import has_han, name_key
 # With calibrated scores, the threshold that gives the best F1 is half of that F1.
 DEFAULT_MIN_LINK_SCORE = 0.42
 _KEPT_CANDIDATES = 5
+# Below this, what a row does not sum to is mostly rounding.
+_LEAST_NIL_PROBABILITY = 1e-5
 
 Scored = list[tuple[Entity, float]]
 
@@ -87,15 +89,14 @@ def decide(
         if name[:2] in pinned:
             decisions[index] = Decision.certain(pinned[name[:2]])
             continue
-        scored = _calibrated(
-            candidates[index].entities, rows[index].tolist(), name.score, calibration
-        )
+        entities, row = candidates[index].entities, rows[index].tolist()
         full = {other: decisions[other] for other in fuller[index] if other in decisions}
         defined = acronyms.get(name.key)
         if blocked := document.corrections.blocked.get(index):
-            scored = [pair for pair in scored if pair[0].id not in blocked]
+            entities, row = _without(blocked, entities, row)
             full = {other: one for other, one in full.items() if not one.links_to(blocked)}
             defined = None if defined is None or decisions[defined].links_to(blocked) else defined
+        scored = _calibrated(entities, row, name.score, calibration)
         if scored and scored[0][1] >= min_link_score:
             own = Decision(scored, None)
         else:
@@ -107,6 +108,15 @@ def decide(
             own = _among_relatives(ranked, index, own, full)
         decisions[index] = own
     return [decisions[index] for index in range(len(names))]
+
+
+def _without(
+    blocked: Set[str], entities: list[Entity], row: list[float]
+) -> tuple[list[Entity], list[float]]:
+    """The other candidates and NIL share what the blocked ones had."""
+    kept = [index for index, entity in enumerate(entities) if entity.id not in blocked]
+    left = sum(row[index] for index in kept) + max(1 - sum(row), _LEAST_NIL_PROBABILITY)
+    return [entities[index] for index in kept], [row[index] / left for index in kept]
 
 
 def _as_defined(own: Decision, full: Decision, name: Name) -> Decision:

@@ -1,6 +1,5 @@
 """Turns a ranked document into the mentions that users get."""
 
-import dataclasses
 from collections.abc import Iterable, Iterator
 
 from newslink.models.core.languages import profiles
@@ -50,24 +49,19 @@ def _mention(name: Name, decision: Decision, text_start: int) -> Mention:
     """A name's offsets count through the title and the text; a mention's count in its field."""
     in_title = name.start_char < text_start
     origin = 0 if in_title else text_start
-    mention = Mention(
+    entity = decision.entity
+    return Mention(
         field="title" if in_title else "text",
         start_char=name.start_char - origin,
         end_char=name.end_char - origin,
         surface=name.surface,
         entity_type=name.entity_type,
         ner_score=name.score,
+        entity_id=entity.id if entity else None,
+        entity_name=entity.name if entity else None,
+        wikipedia=entity.wikipedia if entity else None,
+        wikidata=entity.wikidata if entity else None,
+        link_score=decision.candidates[0][1] if entity else None,
         nil_id=decision.nil_id,
-        candidates=tuple(Candidate(entity.id, score) for entity, score in decision.candidates),
-    )
-    if decision.nil_id:
-        return mention
-    entity, score = decision.candidates[0]
-    return dataclasses.replace(
-        mention,
-        entity_id=entity.id,
-        entity_name=entity.name,
-        wikipedia=entity.wikipedia,
-        wikidata=entity.wikidata,
-        link_score=score,
+        candidates=tuple(Candidate(one.id, score) for one, score in decision.candidates),
     )

@@ -1,5 +1,6 @@
 """What stands beside a person's name: a job, an age, a title, or a word that gives the sex."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -74,10 +75,13 @@ def apply_titles(ranked: RankedNames) -> None:
 def titles_of(ranked: RankedNames, index: int) -> list[str]:
     """The offices named just before a mention, in the words of the KB's descriptions."""
     titles = ranked.cues.titles
-    found = ranked.before(
-        index, ranked.cues.title_run.format(title="|".join(map(regex.escape, titles)))
-    )
+    found = ranked.before(index, _run_of_titles(ranked.cues.title_run, *titles))
     return [office for title, office in titles.items() if title in found[0]] if found else []
+
+
+@functools.cache
+def _run_of_titles(form: str, *titles: str) -> str:
+    return form.format(title="|".join(map(regex.escape, titles)))
 
 
 def holds_title(entity: Entity, titles: Sequence[str]) -> bool:

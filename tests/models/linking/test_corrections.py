@@ -10,6 +10,7 @@ from newslink.models import Annotator
 from newslink.models.core.languages import profiles
 from newslink.models.core.records import Document
 from newslink.models.kb import KnowledgeBase, add_entities, block_alias, build_kb, pin_alias
+from newslink.models.kb.knowledge_base import WithoutBlocks
 from newslink.models.linking.candidates import CandidateFinder
 from newslink.models.linking.config import Calibration
 from newslink.models.linking.corrections import CorrectionFinder
@@ -44,8 +45,9 @@ def mentions(kb, parse):
         body, spans = parse(marked)
         names = names_of(body, spans)
         with KnowledgeBase.open(kb) as opened:
-            found = DocumentNames.of(body, names, CandidateFinder(opened), profiles()["en"].cues)
-            corrections = CorrectionFinder(opened).find(body, names, found.candidates, False)
+            finder = CandidateFinder(WithoutBlocks(opened))
+            found = DocumentNames.of(body, names, finder, profiles()["en"].cues)
+            corrections = CorrectionFinder(opened).find(body, found.names, found.candidates, False)
         found = dataclasses.replace(found, corrections=corrections)
         rows = [np.array([*row] + [0.001] * 30) for _ in names]
         document = Document(doc_id="a", text=body.text)
@@ -75,6 +77,27 @@ def test_a_block_changes_its_own_link_alone(kb, mentions, entity_id, name):
     assert changes(before, mentions(EVERY_PATH)) == [(name, None)]
     block_alias(kb, entity_id, name, blocked=False)
     assert mentions(EVERY_PATH) == before
+
+
+def test_a_block_holds_for_the_name_with_an_affix(kb, mentions):
+    assert links(mentions("[ORG Acme Inc] rose.")) == [("Acme Inc", "acme")]
+    block_alias(kb, "acme", "Acme")
+    assert links(mentions("[ORG Acme Inc] rose.")) == [("Acme Inc", None)]
+
+
+def test_corrections_leave_the_rankers_input_as_it_was(kb, parse):
+    def candidates():
+        body, spans = parse(EVERY_PATH)
+        with KnowledgeBase.open(kb) as opened:
+            finder = CandidateFinder(WithoutBlocks(opened))
+            found = DocumentNames.of(body, names_of(body, spans), finder, profiles()["en"].cues)
+        return {key: (one.entities, one.evidence.tolist()) for key, one in found.candidates.items()}
+
+    before = candidates()
+    for entity_id, name in [("larry", "Ellison"), ("who", "WHO"), ("acme", "Acme")]:
+        block_alias(kb, entity_id, name)
+    pin_alias(kb, "other", "Selma")
+    assert candidates() == before
 
 
 @pytest.mark.parametrize("name", ["Ellison", "WHO", "Acme", "Acme Inc", "Selma", "Alabama"])
