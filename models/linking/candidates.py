@@ -3,7 +3,7 @@
 import functools
 import itertools
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -11,11 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from newslink.models.kb import AliasMatch, Entity
-from newslink.models.linking.evidence import OVERLAP_COLUMNS, Column, DocumentWords, name_evidence
+from newslink.models.linking.evidence import (
+    OVERLAP_COLUMNS,
+    Column,
+    DocumentWords,
+    name_evidence,
+    words_of,
+)
 from newslink.models.linking.name_forms import trimmed_forms
 from newslink.models.linking.regions import lies_in
 from newslink.models.linking.short_forms import Name
-from newslink.models.text.names import has_han
+from newslink.models.text.names import has_han, name_key
 
 MAX_CANDIDATES = 30
 # The rest of the room is for the candidates of longer names in the article.
@@ -82,6 +88,16 @@ class CandidateFinder:
         """Whether some entity has this name, or a name that holds it."""
         return bool(self._by_name(key, (), ()).entities)
 
+    def likeliest(self, key: str) -> Entity | None:
+        matches, _ = self._leading(key)
+        return matches[0].entity if matches else None
+
+    def named(self, key: str) -> Entity | None:
+        """The likeliest entity of this name, if that is its own name and no mere alias."""
+        entity = self.likeliest(key)
+        is_own = entity and words_of(entity.name, entity.description).bare_name == key
+        return entity if is_own else None
+
     def well_known(self, key: str) -> Entity | None:
         """The likeliest entity of this name, if it is among the KB's most popular."""
         matches, rank = self._leading(key)
@@ -126,11 +142,25 @@ class CandidateFinder:
                 add_aliases((m for m in places if lies_in(m.entity, region)), Column.ALIAS)
             for alias in trimmed if len(rows) < 3 else ():
                 add_aliases(self._kb.matches(alias, 4), Column.TRIMMED_ALIAS)
+            if not rows:
+                add_aliases(self._national_bodies(key), Column.TRIMMED_ALIAS)
             for entity in self._kb.containing(key, MAX_CANDIDATES - 10):
                 if entity.id in rows or len(rows) < _MAX_OWN_CANDIDATES:
                     row(entity)[Column.NAME_CONTAINS_MENTION] = 1
         evidence = _as_array([values for _, values in rows.values()])
         return Candidates([entity for entity, _ in rows.values()], evidence)
+
+    def _national_bodies(self, key: str) -> Iterator[AliasMatch]:
+        """Finds "Ministry of Finance (Iraq)" for "Iraqi Ministry of Finance"."""
+        words = key.split()
+        for length in (1, 2)[: max(0, len(words) - 2)]:
+            country, rest = self.well_known(" ".join(words[:length])), " ".join(words[length:])
+            if country and country.type == "LOC":
+                place = name_key(country.name)
+                for form in (f"{rest} {place}", f"{rest} of {place}", f"{place} {rest}"):
+                    yield from self._kb.matches(form, 2)
+                namesakes = self._kb.matches(rest, _MAX_ALIAS_MATCHES)
+                yield from (m for m in namesakes if country.name in (m.entity.description or ""))
 
     def _fame(self, entity: Entity) -> float:
         if not entity.popularity:

@@ -13,6 +13,7 @@ import regex
 from newslink.models.core.languages import LanguageProfile
 from newslink.models.linking.candidates import CandidateFinder
 from newslink.models.linking.consistency import SURE_OF_TYPE, with_agreed_types, with_repeats
+from newslink.models.linking.known_borders import KnownBorders
 from newslink.models.text.chunks import ChunkedText
 from newslink.models.text.names import has_han, name_key
 from newslink.models.text.windows import WordSpan
@@ -40,6 +41,9 @@ class SpanMender:
         if self.profile.capitalizes_names and not self.body.text.islower():
             spans = [s for s in spans if not self._text(s).islower() or self._is_brand(s)]
         spans = list(map(self._without_ticker, spans))
+        if self.profile.capitalizes_names:
+            known = KnownBorders(self.body.text, self.body.words, self.profile.cues, self.finder)
+            spans = [part for span in known.joined(spans) for part in known.split(span)]
         # "Smith-Jones" is one surname if the article also names a Mary Smith-Jones.
         people = (self._text(span).split() for span in spans if span.entity_type == "PER")
         surnames = {parts[-1] for parts in people if len(parts) > 1}

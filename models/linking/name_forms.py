@@ -25,6 +25,8 @@ _AFFIXES = [
 ]
 _LOWER_CASE_TAIL = regex.compile(r"[- ]\p{Ll}+$")
 _MIDDLE_INITIALS = regex.compile(r"(?<=\w{2})(?: \w)+(?= \w{2})")
+# News wires write Jürgen as Juergen, whereas a key just drops the dots.
+_SPELLED_UMLAUT = regex.compile(r"(?<=[^aeiouq][aou])e(?=[a-z]{2})")
 # Chinese writes a foreign name with a dot between its parts, and spells the given name freely.
 _DOTTED_NAME = regex.compile(r"\p{Han}+(?:[·•・‧.．][\p{Han}A-Z]+)*[·•・‧.．](\p{Han}{2,})")
 
@@ -36,6 +38,7 @@ def trimmed_forms(name: Name) -> tuple[str, ...]:
         forms.append(name_key(name.surface[: shorter.start()]))
     if name.entity_type == "PER":
         forms.append(_MIDDLE_INITIALS.sub("", name.key))
+    forms.append(_SPELLED_UMLAUT.sub("", name.key))
     if dotted := _DOTTED_NAME.fullmatch(name.surface):
         forms.append(name_key(dotted[1]))
     return tuple(form for form in dict.fromkeys(forms) if form and form != name.key)

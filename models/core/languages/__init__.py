@@ -36,6 +36,11 @@ class Cues:
     # how several of them are joined. `{title}` stands for any one.
     titles: Mapping[str, str] = field(default_factory=dict)
     title_run: str = "{title}"
+    # Words with no capital that may stand within a name, and those that may end a place's name.
+    name_joiners: frozenset[str] = frozenset()
+    place_kinds: frozenset[str] = frozenset()
+    # What stands between a place and a separate name, which a recognizer may run together.
+    after_place: str = ""
     # The regions that a place's name is followed by in short.
     region_abbreviations: Mapping[str, str] = field(default_factory=dict)
 

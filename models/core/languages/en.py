@@ -41,6 +41,9 @@ _CUES = Cues(
     age=rf"{_AGE} (?:an?|who|whose|of|from|has|had|is|was|said|says|lives|lived|died)\b",
     generation=r",? (?:[JS]n?r\b\.?|(?:II|III|IV)\b)",
     list_separator=r" ?,? (?:and|or) | ?, ",
+    name_joiners=frozenset(["of", "and", "the", "for", "on", "de", "al", "&", "-", "–"]),
+    place_kinds=frozenset(["district", "province", "county", "region", "governorate", "airport"]),
+    after_place=r" ?['’]s |-(?:based|backed|born|led) | \p{Ll}+ of (?:the )?| in ",
     private_before=rf"(?:\b\d+-year-old|\b[Ll]ocal|\b[Rr]etired) (?:\p{{Ll}}+ )?{_ROLE},?"
     r"|\b(?:resident|villager|pensioner|retiree|shopper|commuter|homeowner|neighbou?r)",
     private_after=rf"(?:{_AGE}| ?,) (?:who is |who works as )?an? "

@@ -19,7 +19,7 @@ Georgia (U.S. state) | LOC | southern US state |
 Ohio | LOC | midwestern US state |
 Alabama | LOC | southern US state |
 Virginia | LOC | southern US state |
-Kenya | LOC | country in East Africa | 肯尼亚
+Kenya | LOC | country in East Africa | Kenyan;肯尼亚
 Uganda | LOC | country in East Africa | 乌干达
 Winston-Salem | LOC | city in North Carolina |
 Athens, Georgia | LOC | city in Georgia, United States | Athens
@@ -40,6 +40,13 @@ Food and Agriculture Organization | ORG | food agency | FAO
 Puma | ORG | maker of sportswear |
 Emirates | ORG | airline of Dubai |
 Nasdaq | ORG | stock exchange |
+Trinidad and Tobago | LOC | country in the Caribbean |
+Gulu District | LOC | district of Uganda |
+The Hague | LOC | city in the Netherlands |
+The Kenyans | ORG | band |
+Ministry of Health (Kenya) | ORG | ministry |
+Ministry of Health (Uganda) | ORG | ministry |
+Jürgen Klopp | PER | football manager |
 """
 
 
