@@ -1,4 +1,4 @@
-"""One immutable part of a KB: an SQLite file, read through a memory map.
+"""One immutable part of a KB: an SQLite file.
 
 Entities are numbered by falling popularity, so the indexes give the best first without sorting.
 """
@@ -27,6 +27,9 @@ from newslink.models.text.names import has_han, name_key
 
 _UNKNOWN_COUNT = -1  # A primary key cannot hold a null.
 _WRITE_BATCH = 200
+# The file starts with the best known entities. Mapping the rest too would soon make all of it count
+# towards each worker's memory.
+_MAPPED_BYTES = 32 << 20
 _ENTITY_COLUMNS = "e.id, e.name, e.type, e.description, e.popularity, e.wikipedia, e.wikidata, \
 e.gold_count"
 # The segments of release 0.1.0 have neither of the last two columns.
@@ -157,7 +160,7 @@ class Segment:
         self._database = sqlite3.connect(
             f"{path.absolute().as_uri()}?immutable=1", uri=True, check_same_thread=False
         )
-        self._database.executescript(f"PRAGMA trusted_schema=OFF; PRAGMA mmap_size={1 << 40}")
+        self._database.executescript(f"PRAGMA trusted_schema=OFF; PRAGMA mmap_size={_MAPPED_BYTES}")
         self.size: int = self._query("SELECT coalesce(max(number), 0) FROM entities")[0][0]
         self.counts_all_names = bool(self._query("PRAGMA user_version")[0][0])
         self._is_curated = bool(self._query("SELECT 1 FROM sqlite_master WHERE name = 'corrected'"))
