@@ -15,8 +15,8 @@ from newslink.models.linking.evidence import (
     OVERLAP_COLUMNS,
     Column,
     DocumentWords,
+    is_own_name,
     name_evidence,
-    words_of,
 )
 from newslink.models.linking.name_forms import trimmed_forms
 from newslink.models.linking.regions import lies_in
@@ -95,8 +95,7 @@ class CandidateFinder:
     def named(self, key: str) -> Entity | None:
         """The likeliest entity of this name, if that is its own name and no mere alias."""
         entity = self.likeliest(key)
-        is_own = entity and words_of(entity.name, entity.description).bare_name == key
-        return entity if is_own else None
+        return entity if entity and is_own_name(key, entity) else None
 
     def well_known(self, key: str) -> Entity | None:
         """The likeliest entity of this name, if it is among the KB's most popular."""

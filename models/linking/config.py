@@ -11,13 +11,17 @@ from newslink.models.encoders.config import EncoderConfig
 class Calibration(Settings):
     """A link's score is the chance that its span is right, times the chance that its entity is.
 
-    Each is a sigmoid of `slope * logit(the model's own probability) + bias`.
+    Each is a sigmoid of `slope * logit(the model's own probability) + bias`, in which the bias
+    also has the shift of each trait that the link has: its name's type, and `own_name` if the
+    text has the entity's own name and no mere alias.
     """
 
     entity_slope: float = 1.0
     entity_bias: float = 0.0
     span_slope: float = 0.0
     span_bias: float = 20.0
+    entity_shifts: dict[str, float] = Field(default_factory=dict)
+    span_shifts: dict[str, float] = Field(default_factory=dict)
 
 
 class LinkerConfig(Settings):

@@ -19,6 +19,7 @@ from newslink.models.linking.clues.repeats import pool_repeats
 from newslink.models.linking.clues.ties import settle_ties
 from newslink.models.linking.config import Calibration
 from newslink.models.linking.document_names import DocumentNames
+from newslink.models.linking.evidence import is_own_name
 from newslink.models.linking.short_forms import Name, full_forms
 from newslink.models.text.names import has_han, name_key
 
@@ -54,8 +55,23 @@ def logit(probability: float) -> float:
     return math.log(bounded / (1 - bounded))
 
 
+def traits_of(name: Name, entity: Entity) -> list[str]:
+    """What `Calibration` may have a shift for."""
+    traits = [name.entity_type] if name.entity_type else []
+    return [*traits, "own_name"] if is_own_name(name.key, entity) else traits
+
+
 def _rescaled(probability: float, slope: float, bias: float) -> float:
     return 1 / (1 + math.exp(-slope * logit(probability) - bias))
+
+
+def link_score(probability: float, name: Name, entity: Entity, calibration: Calibration) -> float:
+    span_bias, entity_bias = calibration.span_bias, calibration.entity_bias
+    for trait in traits_of(name, entity):
+        span_bias += calibration.span_shifts.get(trait, 0.0)
+        entity_bias += calibration.entity_shifts.get(trait, 0.0)
+    span = _rescaled(name.score, calibration.span_slope, span_bias)
+    return span * _rescaled(probability, calibration.entity_slope, entity_bias)
 
 
 def decide(
@@ -96,7 +112,7 @@ def decide(
             entities, row = _without(blocked, entities, row)
             full = {other: one for other, one in full.items() if not one.links_to(blocked)}
             defined = None if defined is None or decisions[defined].links_to(blocked) else defined
-        scored = _calibrated(entities, row, name.score, calibration)
+        scored = _calibrated(entities, row, name, calibration)
         if scored and scored[0][1] >= min_link_score:
             own = Decision(scored, None)
         else:
@@ -148,16 +164,14 @@ def _among_relatives(
 
 
 def _calibrated(
-    entities: list[Entity], row: Sequence[float], ner_score: float, calibration: Calibration
+    entities: list[Entity], row: Sequence[float], name: Name, calibration: Calibration
 ) -> Scored:
     """The best candidates, with scores that never rise and that sum to at most 1."""
-    span = _rescaled(ner_score, calibration.span_slope, calibration.span_bias)
     best = sorted(zip(entities, row, strict=False), key=lambda pair: -pair[1])[:_KEPT_CANDIDATES]
     scored: Scored = []
     left = 1.0
     for entity, probability in best:
-        chance = _rescaled(probability, calibration.entity_slope, calibration.entity_bias)
-        score = min(left, span * chance)
+        score = min(left, link_score(probability, name, entity, calibration))
         scored.append((entity, min(score, scored[-1][1]) if scored else score))
         left -= score
     return scored

@@ -98,6 +98,10 @@ def words_of(name: str, description: str | None) -> EntityWords:
     )
 
 
+def is_own_name(key: str, entity: Entity) -> bool:
+    return words_of(entity.name, entity.description).bare_name == key
+
+
 @functools.lru_cache(maxsize=20_000)
 def _description_words(description: str) -> tuple[frozenset[str], ...]:
     names = name_key(" ".join([word for word in description.split() if word[0].isupper()])).split()

@@ -1,46 +1,67 @@
 """Fits link scores to how often links are right on the dev sets."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import torch
 from torch import Tensor
 
+from newslink.models.kb import Entity
 from newslink.models.linking.config import Calibration
+from newslink.models.linking.decisions import logit, traits_of
+from newslink.models.linking.short_forms import Name
 
-# The weight of an L2 penalty towards a slope of 1 and a bias of 0, which change nothing.
+# The weight of an L2 penalty towards a slope of 1 and biases of 0, which change nothing.
 _REGULARIZATION = 2.0
 
 
-def fit_calibration(outcomes: list[Tensor]) -> Calibration:
-    """Platt scaling, in which each dev set has the same weight whatever its size.
+class Outcome(NamedTuple):
+    """A labelled name's best candidate."""
 
-    Args:
-        outcomes: For each dev set, [mentions, 4]: the ranker's logit, the recognizer's logit,
-            whether the span is right, and whether the link is.
-    """
-    rows = torch.cat(outcomes).double()
-    mean_size = len(rows) / len(outcomes)
-    weights = torch.cat([torch.full((len(own),), mean_size / max(1, len(own))) for own in outcomes])
-    entity_slope, entity_bias = _fit_sigmoid(rows[:, 0], rows[:, 3], weights * rows[:, 2])
-    calibration = Calibration(entity_slope=entity_slope, entity_bias=entity_bias)
-    if rows[:, 2].all():
+    name: Name
+    entity: Entity
+    probability: float
+    has_right_span: bool
+    is_right: bool
+
+
+def fit_calibration(dev_sets: Sequence[Sequence[Outcome]]) -> Calibration:
+    """Platt scaling, in which each dev set has the same weight whatever its size."""
+    outcomes = [one for own in dev_sets for one in own]
+    if not outcomes:
+        return Calibration()
+    mean_size = len(outcomes) / len(dev_sets)
+    weights = torch.tensor([mean_size / len(own) for own in dev_sets for _ in own])
+    held = [traits_of(one.name, one.entity) for one in outcomes]
+    traits = sorted({trait for own in held for trait in own})
+    flags = torch.tensor([[1.0, *(trait in own for trait in traits)] for own in held])
+    spans = torch.tensor([one.has_right_span for one in outcomes])
+
+    def fit(probabilities: list[float], right: Tensor, weights: Tensor) -> list[float]:
+        logits = torch.tensor([*map(logit, probabilities)])
+        return _fit_sigmoid(torch.column_stack([logits, flags]).double(), right.double(), weights)
+
+    links = torch.tensor([one.is_right for one in outcomes])
+    slope, bias, *shifts = fit([one.probability for one in outcomes], links, weights * spans)
+    by_trait = dict(zip(traits, shifts, strict=True))
+    calibration = Calibration(entity_slope=slope, entity_bias=bias, entity_shifts=by_trait)
+    if spans.all():
         return calibration
-    span_slope, span_bias = _fit_sigmoid(rows[:, 1], rows[:, 2], weights)
-    return calibration.model_copy(update={"span_slope": span_slope, "span_bias": span_bias})
+    slope, bias, *shifts = fit([one.name.score for one in outcomes], spans, weights)
+    by_trait = dict(zip(traits, shifts, strict=True))
+    return calibration.model_copy(
+        update={"span_slope": slope, "span_bias": bias, "span_shifts": by_trait}
+    )
 
 
-def calibrated_scores(rows: Tensor, calibration: Calibration) -> Tensor:
-    entity = (calibration.entity_slope * rows[:, 0] + calibration.entity_bias).sigmoid()
-    return entity * (calibration.span_slope * rows[:, 1] + calibration.span_bias).sigmoid()
-
-
-def _fit_sigmoid(logits: Tensor, right: Tensor, weights: Tensor) -> list[float]:
-    """The slope and bias of a logistic regression, by Newton's method."""
-    inputs = torch.stack([logits, torch.ones_like(logits)], 1)
-    unchanged = torch.tensor([1.0, 0.0], dtype=torch.float64)
+def _fit_sigmoid(inputs: Tensor, right: Tensor, weights: Tensor) -> list[float]:
+    """The coefficients of a logistic regression, by Newton's method. The first is the slope."""
+    identity = torch.eye(inputs.shape[1], dtype=torch.float64)
+    unchanged = identity[0]
     fitted = torch.zeros_like(unchanged)
     for _ in range(25):
         guess = (inputs @ fitted).sigmoid()
         gradient = inputs.T @ (weights * (guess - right)) + _REGULARIZATION * (fitted - unchanged)
         curvature = inputs.T * (weights * guess * (1 - guess)) @ inputs
-        curvature += _REGULARIZATION * torch.eye(2)
-        fitted -= torch.linalg.solve(curvature, gradient)
+        fitted -= torch.linalg.solve(curvature + _REGULARIZATION * identity, gradient)
     return [round(value, 4) for value in fitted.tolist()]

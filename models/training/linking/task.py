@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from newslink.models.core.settings import Settings
 from newslink.models.linking.batch import collate
 from newslink.models.linking.config import Calibration, LinkerConfig
-from newslink.models.linking.decisions import DEFAULT_MIN_LINK_SCORE, logit
+from newslink.models.linking.decisions import DEFAULT_MIN_LINK_SCORE, link_score
 from newslink.models.linking.entity_vectors import EntityVectors
 from newslink.models.linking.linker import Linker
 from newslink.models.registry.weights import save_model, trained_weights, warm_start
@@ -22,7 +22,7 @@ from newslink.models.text.chunks import Chunker
 from newslink.models.training.batching import random_batches
 from newslink.models.training.cached_encoder import CachedEncoder
 from newslink.models.training.linking import losses as link_losses
-from newslink.models.training.linking.calibration import calibrated_scores, fit_calibration
+from newslink.models.training.linking.calibration import Outcome, fit_calibration
 from newslink.models.training.linking.data import (
     UNLABELLED,
     WRONG_SPAN,
@@ -169,24 +169,24 @@ class _LinkerTask:
 
     def dev_scores(self) -> dict[str, float]:
         """Also fits the calibration, which `save` stores."""
-        outcomes = [
-            torch.tensor([*self._outcomes(links.examples)]).view(-1, 4) for _, links in self.dev
-        ]
-        by_file: dict[str, list[Tensor]] = {}
-        for (source, _), rows in zip(self.dev, outcomes, strict=True):
-            by_file.setdefault(source.path, []).append(rows)
-        self.calibration = fit_calibration([torch.cat(rows) for rows in by_file.values()])
+        outcomes = [[*self._outcomes(links.examples)] for _, links in self.dev]
+        by_file: dict[str, list[Outcome]] = {}
+        for (source, _), own in zip(self.dev, outcomes, strict=True):
+            by_file.setdefault(source.path, []).extend(own)
+        self.calibration = fit_calibration(list(by_file.values()))
         scores = {}
-        for (source, links), rows in zip(self.dev, outcomes, strict=True):
-            linked = calibrated_scores(rows, self.calibration) >= DEFAULT_MIN_LINK_SCORE
+        for (source, links), own in zip(self.dev, outcomes, strict=True):
+            linked = [
+                one.is_right
+                for one in own
+                if link_score(one.probability, one.name, one.entity, self.calibration)
+                >= DEFAULT_MIN_LINK_SCORE
+            ]
             name = " ".join(Path(part).name.partition(".")[0] for part in (source.path, source.kb))
-            scores[name] = float(
-                2 * rows[linked, 3].sum() / max(1, int(linked.sum()) + links.links_in_kb)
-            )
+            scores[name] = 2 * sum(linked) / max(1, len(linked) + links.links_in_kb)
         return scores
 
-    def _outcomes(self, examples: Sequence[Example]) -> Iterator[tuple[float, ...]]:
-        """For each labelled name's best candidate, a row of the kind `fit_calibration` takes."""
+    def _outcomes(self, examples: Sequence[Example]) -> Iterator[Outcome]:
         ranked = self.linker.rank([example.arrays for example in examples])
         for example, rows in zip(examples, ranked, strict=True):
             mentions = example.mentions
@@ -195,8 +195,10 @@ class _LinkerTask:
             ):
                 if found.entities and answer != UNLABELLED:
                     best = int(row[:-1].argmax())
-                    right = found.entities[best].id == answer
-                    yield logit(float(row[best])), logit(name.score), answer != WRONG_SPAN, right
+                    entity, probability = found.entities[best], float(row[best])
+                    yield Outcome(
+                        name, entity, probability, answer != WRONG_SPAN, entity.id == answer
+                    )
 
     def save(self, folder: Path) -> None:
         config = self.recipe.model.model_copy(update={"calibration": self.calibration})
