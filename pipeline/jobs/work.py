@@ -66,7 +66,10 @@ class Work:
                 for ticket in self.tickets:
                     ticket.unmark()
                 restarts += 1
-                if restarts > _TRIES or not self.runner.restart_failed_workers():
+                if restarts > _TRIES:
+                    # Not a DeviceError, for which the driver too would start again.
+                    raise JobError(str(error)) from error
+                if not self.runner.restart_failed_workers():
                     raise
                 _log.warning("%s; its worker was restarted", error)
                 pending = self._take_receipts(receipts, pending)

@@ -96,13 +96,13 @@ class DeviceStep(Step):
         self._started: WindowedValue | None = None
 
     def setup(self) -> None:
-        started = time.perf_counter()
         super().setup()
         if self._use.threads:
             from newslink.models.annotator import use_threads
 
+            started = time.perf_counter()
             device_thread().submit(use_threads, self._use.threads).result()
-        self._setup_seconds = time.perf_counter() - started
+            self._setup_seconds += time.perf_counter() - started  # This imports torch.
 
     def start_bundle(self) -> None:
         self._started = None
