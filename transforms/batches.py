@@ -4,6 +4,7 @@ Rejects stay in their batch. A second output would need a branch in the pipeline
 runner sends every element down every branch.
 """
 
+import pickle
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
@@ -18,6 +19,7 @@ from newslink.transforms.tally import Tally
 BATCH_ARTICLES = 256
 BATCH_CHARACTERS = 1_000_000
 METRICS_NAMESPACE = "newslink"
+_USUAL_ARTICLE_BYTES = 20_000
 
 Article = TypeVar("Article")
 
@@ -32,6 +34,26 @@ class ArticleBatch(Generic[Article]):
     is_last: bool = True
     # After `Batch`: the timestamp, windows and pane of each item, for `Unbatch` to restore.
     windowing: Sequence[tuple[Any, ...]] = ()
+
+
+class BatchCoder(beam.coders.Coder):  # type: ignore[misc]
+    """Pickles a batch that leaves its worker, and only guesses the size of one that stays.
+
+    For its statistics, Beam would encode the first elements out of every step. With batches that
+    hold candidates, that costs as much as finding the candidates.
+    """
+
+    def encode(self, value: ArticleBatch[Any]) -> bytes:
+        return pickle.dumps(value)
+
+    def decode(self, encoded: bytes) -> Any:
+        return pickle.loads(encoded)
+
+    def estimate_size(self, value: ArticleBatch[Any]) -> int:
+        return _USUAL_ARTICLE_BYTES * len(value.items)
+
+
+beam.coders.registry.register_coder(ArticleBatch, BatchCoder)
 
 
 def characters(item: Document | Reject) -> int:

@@ -11,6 +11,7 @@ from apache_beam.transforms.window import FixedWindows, SlidingWindows, Timestam
 
 from newslink.models.annotator import Annotator, shared_annotator
 from newslink.models.core.records import Document, Reject
+from newslink.models.stages import DocumentWithCandidates
 from newslink.transforms import AnnotateEntities, TableRows
 from tests import outputs
 
@@ -100,3 +101,14 @@ def test_the_next_batch_is_chunked_while_the_recognizer_runs(tiny_options, monke
 def test_an_unknown_table_is_refused_at_once():
     with pytest.raises(ValueError, match="mentions"):
         TableRows("entities")
+
+
+def test_a_batch_is_not_encoded_between_steps_that_run_together(tiny_options, monkeypatch):
+    def refuse(self, protocol):
+        raise AssertionError("a batch with candidates was pickled")
+
+    monkeypatch.setattr(DocumentWithCandidates, "__reduce_ex__", refuse, raising=False)
+    with beam.Pipeline(FnApiRunner(), PipelineOptions([])) as pipeline:
+        results = pipeline | beam.Create(DOCUMENTS) | AnnotateEntities(tiny_options)
+        ids = results | beam.Map(lambda result: result.document.doc_id)
+        assert_that(ids, equal_to([document.doc_id for document in DOCUMENTS]))

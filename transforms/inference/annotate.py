@@ -1,9 +1,11 @@
 """`AnnotateEntities`, and the steps that it shares with `run` and `stream`."""
 
+from typing import Any
+
 import apache_beam as beam
 
 from newslink.models.core.options import ModelOptions
-from newslink.transforms.batches import BATCH_ARTICLES, Batch, Unbatch
+from newslink.transforms.batches import BATCH_ARTICLES, ArticleBatch, Batch, Unbatch
 from newslink.transforms.inference.steps import STEPS, DeviceStep, DeviceUse
 from newslink.transforms.runners import is_local
 
@@ -73,5 +75,7 @@ class AnnotateBatches(beam.PTransform):  # type: ignore[misc]
                     transform = transform.with_resource_hints(**self._device_hints)
             else:
                 transform = beam.ParDo(step(self._options))
+            # Beam finds `BatchCoder` by the plain class, and not by `ArticleBatch[Document]`.
+            transform = transform.with_input_types(Any).with_output_types(ArticleBatch)
             batches = batches | step.__name__ >> transform
         return batches

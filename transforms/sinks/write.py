@@ -26,6 +26,7 @@ _PART_BYTES = 1 << 30
 CreateFile = Callable[[str], contextlib.AbstractContextManager[BinaryIO]]
 
 
+@beam.typehints.with_input_types(Any)  # Beam does not match ArticleBatch to ArticleBatch[T].
 class Write(beam.DoFn):  # type: ignore[misc]
     """Writes a bundle's batches to new files in `staging`, and gives their `Receipt`.
 
