@@ -16,11 +16,13 @@ _CLITICS = frozenset({"s", "S", "re", "ve", "ll", "d", "m"})
 
 
 class Augmentation(Settings):
-    """The share of passages that get each rewrite; for `swap_names`, the share of names."""
+    """The share of passages that get each rewrite; for the last two rates, the share of names."""
 
     natural_punctuation: float = 0.0
     headlines: float = 0.0
     hard_wrap: float = 0.0
+    # One-word organizations written with no capital, as adidas writes itself.
+    lower_case_brands: float = 0.0
     swap_names: float = 0.0
     # A gold file whose names are swapped in. Without it they come from the same data.
     names_from: str | None = None
@@ -50,6 +52,8 @@ def augment(
         trim_compounds(passage, names)
     if rates.swap_names:
         _swap_names(passage, rates.swap_names, names, rng)
+    if rates.lower_case_brands:
+        _lower_brands(passage, rates.lower_case_brands, rng)
     if rng.random() < rates.headlines:
         _make_headline(passage, rng)
     if rng.random() < rates.hard_wrap:
@@ -104,6 +108,13 @@ def _swap_names(passage: LabelledWords, rate: float, names: NamePool, rng: rando
             growth += len(texts) - (end - start)
             end = start + len(texts)
         passage.spans[index] = WordSpan(start, end, entity_type, score)
+
+
+def _lower_brands(passage: LabelledWords, rate: float, rng: random.Random) -> None:
+    for start, end, entity_type, _ in passage.spans:
+        is_brand = entity_type == "ORG" and end == start + 1 and passage.texts[start].istitle()
+        if is_brand and rng.random() < rate:
+            passage.texts[start] = passage.texts[start].lower()
 
 
 def _make_headline(passage: LabelledWords, rng: random.Random) -> None:
