@@ -5,7 +5,7 @@ A user's own recognizer may be meant to find other things, such as "aspirin", an
 
 import bisect
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import regex
@@ -26,6 +26,11 @@ _TICKER = regex.compile(r"(\p{L}+) ?: ?[A-Z0-9.]{1,7}")
 _JOINERS = frozenset([*"-–—/", "and"])
 _MOST_WORDS_TO_SPLIT = 16
 _KB_TYPES = ("PER", "ORG", "LOC")
+_MISSED_ACRONYM_SCORE = 0.6
+
+
+def _is_acronym(word: str) -> bool:
+    return word.isupper() and word.isalpha() and 2 <= len(word) <= 6
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,10 @@ class SpanMender:
     def mend(self, spans: Sequence[WordSpan]) -> list[WordSpan]:
         words = self.body.words.texts
         spans = [part for span in spans for part in self._levels(span)]
-        spans = self._outside_addresses(with_repeats(words, self.body.words.gaps, spans))
+        spans = with_repeats(words, self.body.words.gaps, spans)
+        if self.profile.capitalizes_names:
+            spans = sorted([*spans, *self._missed_acronyms(spans)])
+        spans = list(self._outside_addresses(spans))
         if self.profile.capitalizes_names and not self.body.text.islower():
             spans = [s for s in spans if not self._text(s).islower() or self._is_brand(s)]
         spans = list(map(self._without_ticker, spans))
@@ -76,6 +84,21 @@ class SpanMender:
         whole, last = name_key(self._text(span)), name_key(self._text(span).rpartition(",")[2])
         entity = self.finder.well_known(last)
         return entity is not None and name_key(entity.name) == whole
+
+    def _missed_acronyms(self, spans: Sequence[WordSpan]) -> Iterator[WordSpan]:
+        """Well-known organizations, such as ICE or the agency in "(AP)", that were passed over."""
+        words = self.body.words.texts
+        taken = {index for span in spans for index in range(span.start, span.end)}
+        for index, word in enumerate(words):
+            if not _is_acronym(word) or index in taken:
+                continue
+            # In a line of capitals, such a word may be any word.
+            beside = [*words[max(0, index - 1) : index], *words[index + 1 : index + 2]]
+            if any(other.isupper() for other in beside):
+                continue
+            key = name_key(word)
+            if self.finder.well_known(key) and self.finder.usual_type(key) == "ORG":
+                yield WordSpan(index, index + 1, "ORG", _MISSED_ACRONYM_SCORE)
 
     def _outside_addresses(self, spans: Sequence[WordSpan]) -> Sequence[WordSpan]:
         """Leaves out names within URLs and e-mail addresses."""

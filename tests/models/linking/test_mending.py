@@ -25,6 +25,8 @@ from newslink.models.text.names import has_han
         ("The [MISC Kenyans] flew to The [LOC Hague]", ["Kenyans", "The Hague"]),
         ("In [LOC Ohio's Athens] and [LOC Ohio's Gate]", ["Ohio", "Athens", "Ohio's Gate"]),
         ("The [MISC Ohio-based Puma] and [ORG Obama's Puma]", ["Ohio", "Puma", "Obama's Puma"]),
+        ("[LOC GULU] (PUMA) - Not XYZ, nor OHIO", ["GULU", "PUMA"]),
+        ("A PUMA ROAMS in [LOC Ohio], says a.org@PUMA.org", ["Ohio"]),
         ("From [LOC Kenya and Uganda]", ["Kenya", "Uganda"]),
         ("The [MISC Kenya-Uganda] line", ["Kenya", "Uganda"]),
         ("[LOC 肯尼亚乌干达]边境", ["肯尼亚", "乌干达"]),
