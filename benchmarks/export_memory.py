@@ -62,7 +62,7 @@ def write_tables(path: Path, readings: int) -> None:
             values = {"start": start, "stop": stop, "commit": attempt.commit_seq}
             for table, query in {"mentions": _MENTIONS, "documents": _DOCUMENTS}.items():
                 rows = duckdb.sql(query, params=values).to_arrow_table()
-                attempt.add_file(table, [rows.select(TABLES[table].names).cast(TABLES[table])])
+                attempt.add_rows(table, [rows.select(TABLES[table].names).cast(TABLES[table])])
             folder.commit(attempt)
 
 
