@@ -25,7 +25,7 @@ SELECT {_KEYS}, md5('version' || reading) AS doc_version, 'news.parquet' AS sour
     reading AS position, 'en' AS lang, 'A headline of usual length, number ' || reading AS title,
     array_to_string([md5(reading - reading % 10 // 9 || '/' || n) FOR n IN range(90)], ' ') AS text,
     'https://example.org/news/' || doc_id AS url, to_timestamp(1.7e9 + reading) AS published_at,
-    NULL AS updated_at, to_timestamp(1.8e9 + $commit) AS processed_at, 1 AS n_chunks,
+    NULL AS updated_at, to_timestamp(1.75e9 + $commit) AS processed_at, 1 AS n_chunks,
     {MENTIONS_A_DOCUMENT} AS n_mentions, md5('model') AS model_version, md5('kb') AS kb_version,
     MAP {{'desk': 'Desk ' || reading % 12}} AS extra
 FROM range($start, $stop) AS readings(reading)

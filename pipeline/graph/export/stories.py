@@ -51,7 +51,8 @@ def build_copies(snapshot: Snapshot, scratch: Path) -> None:
     with path.open("wb") as file:
         for batch in reader:
             file.write(signatures_of(batch["text"].to_pylist()).tobytes())
-            batches.append(batch.drop_columns("text"))
+            # A copy, since DuckDB frees a batch's text only together with its other columns.
+            batches.append(batch.drop_columns("text").take(np.arange(len(batch))))
     copies = firsts = pa.array([], pa.string())
     if batches:
         versions = pa.Table.from_batches(batches).combine_chunks()
