@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from newslink.models.core.errors import UserError
 from newslink.pipeline.cli import build_app
-from newslink.pipeline.graph.export import graph
+from newslink.pipeline.graph.export import graph, rdf
 from newslink.pipeline.graph.export.options import read_document_ids
 from tests.pipeline.graph.export.folders import (
     article,
@@ -226,3 +226,16 @@ def test_mistakes_are_named(arguments, cause, tmp_path, command, monkeypatch):
     shutil.rmtree(write_folder(tmp_path / "damaged") / "mentions")
     with pytest.raises(UserError, match=cause):
         command(write_folder(tmp_path / "tables"), *arguments)
+
+
+def test_triples_written_in_slices_are_those_written_whole(tmp_path, monkeypatch):
+    folder = write_folder(tmp_path / "out", [article(f"d{n}", *map(link, "ABC")) for n in range(5)])
+    export(folder, tmp_path / "whole", format="rdf")
+    monkeypatch.setattr(rdf, "EDGES_A_SLICE", 4)
+    export(folder, tmp_path / "sliced", format="rdf")
+    whole, sliced = (
+        sorted((tmp_path / name / "graph.nt").read_text().splitlines())
+        for name in ("whole", "sliced")
+    )
+    assert sum("schema.org/mentions" in line for line in whole) == 15
+    assert sliced == whole
