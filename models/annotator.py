@@ -34,7 +34,6 @@ from newslink.models.linking.inputs import linker_input
 from newslink.models.linking.mending import SpanMender
 from newslink.models.linking.mentions import mentions_of
 from newslink.models.linking.short_forms import Name
-from newslink.models.ner.voting import vote
 from newslink.models.registry.loaded import LoadedModels
 from newslink.models.registry.selection import finds_names_with_shipped_models, model_version, pin
 from newslink.models.runtime.gpu_errors import reported_as_device_errors
@@ -166,13 +165,13 @@ class Annotator:
         return SplitDocument(document, lang, self.models.chunker(lang).split(text))
 
     def _with_recognizer_inputs(self, item: SplitDocument) -> ChunkedDocument | Reject:
-        if self.options.mentions == "span" and not self.models.linker_config(item.lang).span_heads:
+        inputs = []
+        if self.options.mentions == "crf":
+            pieces = self.models.word_pieces(self.models.tagger(item.lang).folder)
+            inputs = pieces.encode_chunks(item.body)
+        elif not self.models.linker_config(item.lang).span_heads:
             detail = f"--mentions span needs a linker with span heads for {item.lang}"
             return Reject.of(item.document, "unsupported_language", detail)
-        inputs = [
-            self.models.word_pieces(tagger.folder).encode_chunks(item.body)
-            for tagger in self.models.taggers(item.lang)
-        ]
         return ChunkedDocument(item.document, item.lang, item.body, inputs)
 
     def _recognize(self, lang: str, items: list[ChunkedDocument]) -> list[RecognizedDocument]:
@@ -188,17 +187,13 @@ class Annotator:
         ]
 
     def _tag(self, lang: str, items: list[ChunkedDocument]) -> list[list[WordSpan]]:
-        opinions = []
-        for index, (folder, head) in enumerate(self.models.taggers(lang)):
-            recognizer = self.models.recognizer(folder)
-            passages = [passage for item in items for passage in item.recognizer_inputs[index]]
-            with self.models.inference_lock:
-                emissions = recognizer.emissions(passages, head)
-            by_chunk = iter(recognizer.decode(passages, emissions, head))
-            opinions.append(
-                [join_spans((c.window, next(by_chunk)) for c in item.body.chunks) for item in items]
-            )
-        return [vote(of_item) for of_item in zip(*opinions, strict=True)]
+        folder, head = self.models.tagger(lang)
+        recognizer = self.models.recognizer(folder)
+        passages = [passage for item in items for passage in item.recognizer_inputs]
+        with self.models.inference_lock:
+            emissions = recognizer.emissions(passages, head)
+        by_chunk = iter(recognizer.decode(passages, emissions, head))
+        return [join_spans((c.window, next(by_chunk)) for c in item.body.chunks) for item in items]
 
     def _names(self, item: RecognizedDocument) -> list[Name]:
         spans = item.spans

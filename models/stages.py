@@ -28,8 +28,8 @@ class SplitDocument:
 
 @dataclass(frozen=True)
 class ChunkedDocument(SplitDocument):
-    # For each of the language's recognizers, its input for each chunk.
-    recognizer_inputs: list[list[EncodedPassage]]
+    # One for each chunk, or none if the linker's span heads find the names.
+    recognizer_inputs: list[EncodedPassage]
 
 
 @dataclass(frozen=True)

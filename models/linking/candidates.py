@@ -5,20 +5,15 @@ import itertools
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from newslink.models.kb import AliasMatch, Entity
-from newslink.models.linking.evidence import (
-    OVERLAP_COLUMNS,
-    Column,
-    DocumentWords,
-    is_own_name,
-    name_evidence,
-)
+from newslink.models.linking.evidence import Column, is_own_name, name_evidence
 from newslink.models.linking.name_forms import trimmed_forms
+from newslink.models.linking.overlaps import OVERLAP_COLUMNS, Terms, overlaps, terms_of
 from newslink.models.linking.regions import lies_in
 from newslink.models.linking.short_forms import Name
 from newslink.models.text.names import has_han, name_key
@@ -51,10 +46,24 @@ class Candidates:
     evidence: NDArray[np.float32]
 
 
+# A name's key, its trimmed forms, and the keys of the regions that it is named with.
+_Query = tuple[str, tuple[str, ...], tuple[str, ...]]
+
+
+class _Prepared(NamedTuple):
+    """All that is known of a name's candidates before the rest of its document is read."""
+
+    candidates: Candidates
+    terms: Terms
+    likeliest: Entity | None
+
+
 class CandidateFinder:
     def __init__(self, kb: Lookup) -> None:
         self._kb = kb
         self._by_name = functools.lru_cache(maxsize=10_000)(self._look_up)
+        self._prepared = functools.lru_cache(maxsize=10_000)(self._prepare)
+        self._fame = functools.lru_cache(maxsize=10_000)(self._fame_of)
         self._leading = functools.lru_cache(maxsize=10_000)(self._leading_matches)
 
     def find(
@@ -70,19 +79,26 @@ class CandidateFinder:
             regions: For the key of a place, the keys of the regions that it is named with.
         """
         first = {name.key: name for name in reversed(names)}
-        own = {
-            key: self._by_name(key, trimmed_forms(name), regions.get(key, ()))
-            for key, name in first.items()
+        queries = {
+            key: (key, trimmed_forms(one), regions.get(key, ())) for key, one in first.items()
         }
-        likeliest = {
-            key: found.entities[0] if found.entities and found.evidence[0, Column.ALIAS] else None
-            for key, found in own.items()
-        }
-        document = DocumentWords(words, itertools.chain(*regions.values()), likeliest)
-        return {
-            key: _in_document(key, found, [own[full] for full in longer[key]], document)
-            for key, found in own.items()
-        }
+        prepared = [
+            self._prepared(query, *map(queries.get, longer[key])) for key, query in queries.items()
+        ]
+        if not prepared:
+            return {}
+        evidence = np.concatenate([one.candidates.evidence for one in prepared])
+        evidence[:, OVERLAP_COLUMNS] = overlaps(
+            [one.terms for one in prepared],
+            {key: one.likeliest for key, one in zip(queries, prepared, strict=True)},
+            itertools.chain(words, *regions.values()),
+        )
+        found, start = {}, 0
+        for key, one in zip(queries, prepared, strict=True):
+            entities = one.candidates.entities
+            found[key] = Candidates(entities, evidence[start : start + len(entities)])
+            start += len(entities)
+        return found
 
     def knows(self, key: str) -> bool:
         """Whether some entity has this name, or a name that holds it."""
@@ -117,12 +133,22 @@ class CandidateFinder:
         popularity = matches[0].entity.popularity if matches else None
         return matches, self._kb.rank_of(popularity) if popularity else math.inf
 
+    def _prepare(self, query: _Query, *of_longer: _Query) -> _Prepared:
+        key, found = query[0], self._by_name(*query)
+        is_alias = found.entities and found.evidence[0, Column.ALIAS]
+        likeliest = found.entities[0] if is_alias else None
+        if of_longer:
+            found = _with_inherited(key, found, list(itertools.starmap(self._by_name, of_longer)))
+        if has_han(key):
+            found = _with_aliases_as_names(found)
+        return _Prepared(found, terms_of(key, found.entities), likeliest)
+
     def _look_up(self, key: str, trimmed: tuple[str, ...], regions: tuple[str, ...]) -> Candidates:
         rows: dict[str, tuple[Entity, list[float]]] = {}
 
         def row(entity: Entity) -> list[float]:
             if entity.id not in rows:
-                rows[entity.id] = entity, name_evidence(key, entity, self._fame(entity))
+                rows[entity.id] = entity, name_evidence(key, entity, self._fame(entity.popularity))
             return rows[entity.id][1]
 
         def add_aliases(matches: Iterable[AliasMatch], column: Column) -> None:
@@ -161,32 +187,21 @@ class CandidateFinder:
                 namesakes = self._kb.matches(rest, _MAX_ALIAS_MATCHES)
                 yield from (m for m in namesakes if country.name in (m.entity.description or ""))
 
-    def _fame(self, entity: Entity) -> float:
-        if not entity.popularity:
-            return 0.0
-        return max(1e-3, 1 - math.log10(self._kb.rank_of(entity.popularity)) / 7)
+    def _fame_of(self, popularity: float | None) -> float:
+        return max(1e-3, 1 - math.log10(self._kb.rank_of(popularity)) / 7) if popularity else 0.0
 
 
-def _in_document(
-    key: str, found: Candidates, of_longer: list[Candidates], document: DocumentWords
-) -> Candidates:
-    """Adds the best two candidates of each longer name, and the evidence from the document."""
-    found = _with_inherited(key, found, of_longer) if of_longer else found
-    if not found.entities:
-        return found
+def _with_aliases_as_names(found: Candidates) -> Candidates:
+    """A mention in Chinese characters shares no words with an entity's English name."""
     evidence = found.evidence.copy()
-    evidence[:, OVERLAP_COLUMNS] = document.overlaps(key, found.entities)
-    if has_han(key):
-        # A mention in Chinese characters shares no words with an entity's English name, so a
-        # matching alias is treated as if it were the name.
-        evidence[:, Column.NAME_IN_DOCUMENT : Column.HAS_DESCRIPTION] = 0
-        aliased = evidence[:, [Column.ALIAS, Column.TRIMMED_ALIAS]].any(1)
-        evidence[aliased, Column.SAME_NAME] = 1
-        evidence[aliased, Column.MENTION_COVERED : Column.ACRONYM] = 1
+    aliased = evidence[:, [Column.ALIAS, Column.TRIMMED_ALIAS]].any(1)
+    evidence[aliased, Column.SAME_NAME] = 1
+    evidence[aliased, Column.MENTION_COVERED : Column.ACRONYM] = 1
     return Candidates(found.entities, evidence)
 
 
 def _with_inherited(key: str, found: Candidates, of_longer: list[Candidates]) -> Candidates:
+    """Adds the best two candidates of each longer name."""
     entities = list(found.entities)
     rows = {entity.id: row for row, entity in enumerate(entities)}
     extra, inherited = [], []

@@ -3,6 +3,7 @@
 It reads a window at a time, so it may miss in one paragraph a name that was plain in another.
 """
 
+import itertools
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -30,9 +31,11 @@ def with_repeats(
     for name in sorted(sure, key=len, reverse=True):
         by_first_word[name[0]].append(name)
     owners = {word: span for span in spans for word in range(span.start, span.end)}
-    for start in [index for index, word in enumerate(words) if word in by_first_word]:
+    for start in itertools.compress(itertools.count(), map(by_first_word.__contains__, words)):
         for name in by_first_word[words[start]]:
             original, end = sure[name], start + len(name)
+            if start in owners and owners[start].end >= end:
+                break
             if tuple(words[start:end]) != name or Gap.PARAGRAPH in gaps[start + 1 : end]:
                 continue
             rivals = {owners[word] for word in range(start, end) if word in owners}
@@ -50,6 +53,8 @@ def _gives_way(rival: WordSpan, start: int, end: int, score: float) -> bool:
 
 def with_agreed_types(words: Sequence[str], spans: Sequence[WordSpan]) -> list[WordSpan]:
     """An unsure name takes the type that its occurrences vote for, the surer with more weight."""
+    if all(span.score >= SURE_OF_TYPE for span in spans):
+        return list(spans)
     votes: dict[tuple[str, ...], dict[str | None, float]] = defaultdict(lambda: defaultdict(float))
     names = [tuple(words[span.start : span.end]) for span in spans]
     for name, span in zip(names, spans, strict=True):

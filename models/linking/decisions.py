@@ -1,6 +1,7 @@
 """Turns candidates' probabilities into links, and gives the unlinked names their ids."""
 
 import math
+import operator
 from collections.abc import Sequence, Set
 from typing import NamedTuple
 
@@ -51,27 +52,31 @@ class Decision(NamedTuple):
 
 
 def logit(probability: float) -> float:
-    bounded = min(max(probability, 1e-4), 1 - 1e-4)
+    bounded = 1e-4 if probability < 1e-4 else 1 - 1e-4 if probability > 1 - 1e-4 else probability
     return math.log(bounded / (1 - bounded))
 
 
-def traits_of(name: Name, entity: Entity) -> list[str]:
+def traits_of(entity_type: str | None, has_own_name: bool) -> list[str]:
     """What `Calibration` may have a shift for."""
-    traits = [name.entity_type] if name.entity_type else []
-    return [*traits, "own_name"] if is_own_name(name.key, entity) else traits
+    traits = [entity_type] if entity_type else []
+    return [*traits, "own_name"] if has_own_name else traits
 
 
-def _rescaled(probability: float, slope: float, bias: float) -> float:
-    return 1 / (1 + math.exp(-slope * logit(probability) - bias))
-
-
-def link_score(probability: float, name: Name, entity: Entity, calibration: Calibration) -> float:
-    span_bias, entity_bias = calibration.span_bias, calibration.entity_bias
-    for trait in traits_of(name, entity):
-        span_bias += calibration.span_shifts.get(trait, 0.0)
-        entity_bias += calibration.entity_shifts.get(trait, 0.0)
-    span = _rescaled(name.score, calibration.span_slope, span_bias)
-    return span * _rescaled(probability, calibration.entity_slope, entity_bias)
+def link_scores(candidates: Scored, name: Name, calibration: Calibration) -> list[float]:
+    """Calibrates the probabilities of a name's candidates."""
+    span_logit = calibration.span_slope * logit(name.score) + calibration.span_bias
+    by_own_name: dict[bool, tuple[float, float]] = {}
+    scores, slope = [], calibration.entity_slope
+    for entity, probability in candidates:
+        if (has_own_name := is_own_name(name.key, entity)) not in by_own_name:
+            of_span, bias = span_logit, calibration.entity_bias
+            for trait in traits_of(name.entity_type, has_own_name):
+                of_span += calibration.span_shifts.get(trait, 0.0)
+                bias += calibration.entity_shifts.get(trait, 0.0)
+            by_own_name[has_own_name] = 1 / (1 + math.exp(-of_span)), bias
+        span, bias = by_own_name[has_own_name]
+        scores.append(span / (1 + math.exp(-slope * logit(probability) - bias)))
+    return scores
 
 
 def decide(
@@ -167,12 +172,14 @@ def _calibrated(
     entities: list[Entity], row: Sequence[float], name: Name, calibration: Calibration
 ) -> Scored:
     """The best candidates, with scores that never rise and that sum to at most 1."""
-    best = sorted(zip(entities, row, strict=False), key=lambda pair: -pair[1])[:_KEPT_CANDIDATES]
+    best = sorted(zip(entities, row, strict=False), key=operator.itemgetter(1), reverse=True)
+    del best[_KEPT_CANDIDATES:]
     scored: Scored = []
-    left = 1.0
-    for entity, probability in best:
-        score = min(left, link_score(probability, name, entity, calibration))
-        scored.append((entity, min(score, scored[-1][1]) if scored else score))
+    left = lowest = 1.0
+    for (entity, _), calibrated in zip(best, link_scores(best, name, calibration), strict=True):
+        score = min(left, calibrated)
+        lowest = min(lowest, score)
+        scored.append((entity, lowest))
         left -= score
     return scored
 

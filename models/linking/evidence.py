@@ -1,8 +1,7 @@
 """The evidence for a candidate that needs no encoder: the KB's counts, and words in common."""
 
 import functools
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ import regex
 
 from newslink.models.kb import Entity
 from newslink.models.linking.short_forms import initials
-from newslink.models.text.names import has_han, name_key
+from newslink.models.text.names import name_key
 
 _QUALIFIER = regex.compile(r" \(.*\)$")
 # Four letters make one word of Nigeria and Nigerian.
@@ -60,20 +59,12 @@ class Column(IntEnum):
     RELATED_TO_OTHERS = 23
 
 
-# The columns that `DocumentWords.overlaps` gives, in its order.
-OVERLAP_COLUMNS = [
-    *range(Column.NAME_IN_DOCUMENT, Column.HAS_DESCRIPTION),
-    *range(Column.NAME_IN_RELATED, len(Column)),
-]
-
-
 class EntityWords(NamedTuple):
     """An entity's words in normal form. The bare name has no qualifier such as "(band)"."""
 
     bare_name: str
     bare_words: frozenset[str]
     name_words: frozenset[str]
-    initials: str
     description_words: frozenset[str]
     description_names: frozenset[str]
     name_stems: frozenset[str]
@@ -81,35 +72,39 @@ class EntityWords(NamedTuple):
 
 
 @functools.lru_cache(maxsize=50_000)
+def _bare_name(name: str) -> str:
+    return name_key(_QUALIFIER.sub("", name) if name.endswith(")") else name)
+
+
+@functools.lru_cache(maxsize=10_000)
 def words_of(name: str, description: str | None) -> EntityWords:
-    key = name_key(name)
-    bare = name_key(_QUALIFIER.sub("", name)) if name.endswith(")") else key
+    bare = _bare_name(name)
+    key = name_key(name) if name.endswith(")") else bare
     name_words = frozenset(key.split())
     description_words, description_names, description_stems = _description_words(description or "")
     return EntityWords(
         bare,
         name_words if bare == key else frozenset(bare.split()),
         name_words,
-        initials(bare),
         description_words,
         description_names,
-        _stems(name_words),
+        stems_of(name_words),
         description_stems,
     )
 
 
 def is_own_name(key: str, entity: Entity) -> bool:
-    return words_of(entity.name, entity.description).bare_name == key
+    return _bare_name(entity.name) == key
 
 
-@functools.lru_cache(maxsize=20_000)
+@functools.lru_cache(maxsize=10_000)
 def _description_words(description: str) -> tuple[frozenset[str], ...]:
     names = name_key(" ".join([word for word in description.split() if word[0].isupper()])).split()
     words = [word for word in name_key(description).split() if len(word) > 3]
-    return frozenset(words), frozenset(names), _stems(names)
+    return frozenset(words), frozenset(names), stems_of(names)
 
 
-def _stems(words: Iterable[str]) -> frozenset[str]:
+def stems_of(words: Iterable[str]) -> frozenset[str]:
     return frozenset([word[:_STEM_LETTERS] for word in words]) - _MINOR_STEMS
 
 
@@ -128,7 +123,7 @@ def name_evidence(key: str, entity: Entity, fame: float) -> list[float]:
         shared / (len(entity_words.bare_words) or 1),
         bare.startswith(key),
         bare.endswith(key),
-        key == entity_words.initials,
+        " " not in key and key == initials(bare),
     )
     evidence[_DESCRIBED_AND_FAME] = bool(entity.description), fame
     return evidence
@@ -139,62 +134,3 @@ _COLUMNS = len(Column)
 _ENTITY_COUNTS = slice(Column.ENTITY_GOLD_COUNT, Column.POPULARITY + 1)
 _NAME_COMPARISONS = slice(Column.SAME_NAME, Column.ACRONYM + 1)
 _DESCRIBED_AND_FAME = slice(Column.HAS_DESCRIPTION, Column.FAME + 1)
-
-
-class DocumentWords:
-    """What a document says itself, and what the likeliest entities of its names bring to it."""
-
-    def __init__(
-        self, words: Iterable[str], regions: Iterable[str], likeliest: Mapping[str, Entity | None]
-    ) -> None:
-        """`likeliest` has the key of every name in the document."""
-        self._vocabulary = _vocabulary(words).union(*map(str.split, regions))
-        self._likeliest = {
-            key: words_of(entity.name, entity.description) if entity else None
-            for key, entity in likeliest.items()
-        }
-        distinct = set(filter(None, self._likeliest.values()))
-        self._related = Counter(
-            s for one in distinct for s in one.name_stems | one.description_stems
-        )
-        self._described = Counter(stem for one in distinct for stem in one.description_stems)
-        self._related_stems, self._described_stems = set(self._related), set(self._described)
-
-    def overlaps(self, key: str, entities: Sequence[Entity]) -> list[tuple[float, ...]]:
-        """For each candidate of a name, the values of OVERLAP_COLUMNS."""
-        own_words = frozenset(key.split())
-        own_stems = _stems(own_words)
-        # A name's own likeliest entity is no evidence for itself.
-        unrelated, undescribed = set(own_stems), set()
-        if first := self._likeliest[key]:
-            stems = first.name_stems | first.description_stems
-            unrelated.update([stem for stem in stems if self._related[stem] == 1])
-            undescribed = {stem for stem in first.description_stems if self._described[stem] == 1}
-        vocabulary, related, keys = self._vocabulary, self._related_stems, self._likeliest
-        rows: list[tuple[float, ...]] = []
-        for entity in entities:
-            one = words_of(entity.name, entity.description)
-            rest, rest_stems = one.name_words - own_words, one.name_stems - own_stems
-            described = (one.name_stems & self._described_stems) - undescribed
-            rows.append(
-                (
-                    one.bare_name != key and one.bare_name in keys,
-                    len(rest & vocabulary) / (len(rest) or 1),
-                    len((one.description_words & vocabulary) - own_words) ** 0.5,
-                    len((one.description_names & vocabulary) - own_words) ** 0.5,
-                    len((rest_stems & related) - unrelated) / (len(rest_stems) or 1),
-                    len((one.description_stems & related) - unrelated) ** 0.5,
-                    len(described) / (len(one.name_stems) or 1),
-                )
-            )
-        return rows
-
-
-def _vocabulary(words: Iterable[str]) -> frozenset[str]:
-    """The normal forms of a document's words, less its Chinese characters."""
-    distinct = set(words)
-    # One call for all the ASCII words is quicker. The others must go alone, because `name_key`
-    # drops the space beside a Chinese character, and would join words in the set's random order.
-    keys = [name_key(" ".join(word for word in distinct if word.isascii()))]
-    keys += [name_key(word) for word in distinct if not (word.isascii() or has_han(word))]
-    return frozenset(" ".join(keys).split())

@@ -8,9 +8,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-import regex
-
-from newslink.models.core.languages import Cues
+from newslink.models.core.languages import Cues, pattern
 from newslink.models.kb import Entity
 from newslink.models.linking.candidates import CandidateFinder
 from newslink.models.text.names import name_key
@@ -42,15 +40,19 @@ class KnownBorders:
     def _longer_names(self, span: WordSpan, floor: int, inner: set[int]) -> Iterator[WordSpan]:
         """The longest first. `inner` has the words that go on a name, where none may be cut."""
         texts, gaps = self.words.texts, self.words.gaps
-        before = range(span.start - 1, max(floor, span.start - _REACH) - 1, -1)
-        after = range(span.end, min(len(texts), span.end + _REACH))
-        left = itertools.takewhile(lambda i: self._may_be_in_name(i, gaps[i + 1]), before)
-        right = itertools.takewhile(lambda i: self._may_be_in_name(i, gaps[i]), after)
-        starts = [span.start, *(i for i in left if texts[i][0].isupper())]
-        ends = [span.end]
-        for index in right:
+        starts, ends = [span.start], [span.end]
+        for index in range(span.start - 1, max(floor, span.start - _REACH) - 1, -1):
+            if not self._may_be_in_name(index, gaps[index + 1]):
+                break
+            if texts[index][0].isupper():
+                starts.append(index)
+        for index in range(span.end, min(len(texts), span.end + _REACH)):
+            if not self._may_be_in_name(index, gaps[index]):
+                break
             if texts[index] not in self.cues.name_joiners and index + 1 not in inner:
                 ends.append(index + 1)
+        if len(starts) == len(ends) == 1:
+            return
         for start, end in sorted(itertools.product(starts, ends), key=lambda one: one[0] - one[1]):
             entity = (start, end) != span[:2] and self.finder.named(self._key(start, end))
             # The KB gives no type to offices, such as "Governor of Virginia".
@@ -78,7 +80,7 @@ class KnownBorders:
         capitals = [i for i in range(span.start, span.end) if words.texts[i][0].isupper()]
         for last, start in itertools.pairwise(capitals):
             between = self.text[words.ends[last] : words.starts[start]]
-            if start == last + 1 or not regex.fullmatch(self.cues.after_place, between):
+            if start == last + 1 or not pattern(self.cues.after_place).fullmatch(between):
                 continue
             first, second = (
                 WordSpan(capitals[0], last + 1, "LOC", span.score),

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import regex
 
-from newslink.models.core.languages import LanguageProfile
+from newslink.models.core.languages import LanguageProfile, pattern
 from newslink.models.linking.candidates import CandidateFinder
 from newslink.models.linking.consistency import SURE_OF_TYPE, with_agreed_types, with_repeats
 from newslink.models.linking.known_borders import KnownBorders
@@ -68,9 +68,9 @@ class SpanMender:
 
     def _levels(self, span: WordSpan) -> list[WordSpan]:
         """Parts "Seoul, South Korea", which some training sets label as one place."""
-        words = self.body.words.texts
-        commas = [index for index in range(span.start + 1, span.end - 1) if words[index] == ","]
-        if span.entity_type != "LOC" or not commas or self._is_own_name(span):
+        words, inner = self.body.words.texts, range(span.start + 1, span.end - 1)
+        commas = span.entity_type == "LOC" and [index for index in inner if words[index] == ","]
+        if not commas or self._is_own_name(span):
             return [span]
         levels, is_cased = [], not self._text(span).islower()
         for before, end in itertools.pairwise([span.start - 1, *commas, span.end]):
@@ -89,7 +89,7 @@ class SpanMender:
         """Well-known organizations, such as ICE or the agency in "(AP)", that were passed over."""
         words = self.body.words.texts
         taken = {index for span in spans for index in range(span.start, span.end)}
-        for index, word in enumerate(words):
+        for index, word in itertools.compress(enumerate(words), map(str.isupper, words)):
             if not _is_acronym(word) or index in taken:
                 continue
             # In a line of capitals, such a word may be any word.
@@ -136,15 +136,18 @@ class SpanMender:
         words, suffix = self.body.words, self.profile.cues.generation
         if span.entity_type != "PER" or not suffix:
             return span
-        found = regex.match(suffix, self.body.text, pos=words.ends[span.end - 1])
-        end = bisect.bisect_left(words.starts, found.end()) if found else span.end
+        if not (found := pattern(suffix).match(self.body.text, words.ends[span.end - 1])):
+            return span
+        end = bisect.bisect_left(words.starts, found.end())
         return span._replace(end=end) if end <= limit else span
 
     def _with_possessive(self, span: WordSpan, limit: int) -> WordSpan:
         """Keeps the "'s" that is part of a company's own name, as in Macy's."""
-        longer = span._replace(end=span.end + 2)
-        if (span.entity_type != "ORG" and span.score >= SURE_OF_TYPE) or longer.end > limit:
+        if span.end + 2 > limit or self.body.words.texts[span.end + 1] != "s":
             return span
+        if span.entity_type != "ORG" and span.score >= SURE_OF_TYPE:
+            return span
+        longer = span._replace(end=span.end + 2)
         written = self._text(longer).replace("’", "'")
         entity = self.finder.well_known(name_key(written)) if written.endswith("'s") else None
         return longer if entity and entity.name == written else span

@@ -63,5 +63,5 @@ def _mention(name: Name, decision: Decision, text_start: int) -> Mention:
         wikidata=entity.wikidata if entity else None,
         link_score=decision.candidates[0][1] if entity else None,
         nil_id=decision.nil_id,
-        candidates=tuple(Candidate(one.id, score) for one, score in decision.candidates),
+        candidates=tuple([Candidate(one.id, score) for one, score in decision.candidates]),
     )

@@ -1,5 +1,7 @@
 """The shorter forms under which a KB may know a name."""
 
+import functools
+
 import regex
 
 from newslink.models.linking.short_forms import Name
@@ -33,12 +35,17 @@ _DOTTED_NAME = regex.compile(r"\p{Han}+(?:[·•・‧.．][\p{Han}A-Z]+)*[·•
 
 def trimmed_forms(name: Name) -> tuple[str, ...]:
     """The key without one affix, such as "Mr", "Airways Ltd", a plural s or "-based"."""
-    forms = [affix.sub("", name.key) for affix in _AFFIXES]
-    if shorter := _LOWER_CASE_TAIL.search(name.surface):
-        forms.append(name_key(name.surface[: shorter.start()]))
-    if name.entity_type == "PER":
-        forms.append(_MIDDLE_INITIALS.sub("", name.key))
-    forms.append(_SPELLED_UMLAUT.sub("", name.key))
-    if dotted := _DOTTED_NAME.fullmatch(name.surface):
+    return _trimmed(name.surface, name.key, name.entity_type == "PER")
+
+
+@functools.lru_cache(maxsize=20_000)
+def _trimmed(surface: str, key: str, is_person: bool) -> tuple[str, ...]:
+    forms = [affix.sub("", key) for affix in _AFFIXES if affix.search(key)]
+    if shorter := _LOWER_CASE_TAIL.search(surface):
+        forms.append(name_key(surface[: shorter.start()]))
+    if is_person:
+        forms.append(_MIDDLE_INITIALS.sub("", key))
+    forms.append(_SPELLED_UMLAUT.sub("", key))
+    if dotted := _DOTTED_NAME.fullmatch(surface):
         forms.append(name_key(dotted[1]))
-    return tuple(form for form in dict.fromkeys(forms) if form and form != name.key)
+    return tuple(form for form in dict.fromkeys(forms) if form and form != key)

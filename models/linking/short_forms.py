@@ -1,5 +1,6 @@
 """Finds the longer names in a document that a short one may stand for."""
 
+import functools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -24,7 +25,7 @@ class Name(NamedTuple):
 
 def initials(key: str) -> str:
     words = [word for word in key.split() if word not in _MINOR_WORDS]
-    return "".join(word[0] for word in words) if len(words) > 1 else ""
+    return "".join([word[0] for word in words]) if len(words) > 1 else ""
 
 
 def _short_forms(key: str) -> Iterator[str]:
@@ -45,11 +46,16 @@ def _short_forms(key: str) -> Iterator[str]:
         yield letters
 
 
+@functools.lru_cache(maxsize=10_000)
+def _distinct_short_forms(key: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(_short_forms(key)))
+
+
 def longer_names(keys: Iterable[str]) -> dict[str, list[str]]:
     """For each key, the first few keys that hold it or that it is the acronym of."""
     longer: dict[str, list[str]] = {key: [] for key in keys}
     for key in longer:
-        for short in dict.fromkeys(_short_forms(key)):
+        for short in _distinct_short_forms(key):
             if short in longer and len(longer[short]) < _MAX_LONGER:
                 longer[short].append(key)
     return longer

@@ -14,7 +14,7 @@ from newslink.models.text.chunks import ChunkedText
 from newslink.models.text.names import simplify
 from newslink.models.text.tokenizer import Tokenizer
 from newslink.models.text.windows import Window, cover
-from newslink.models.text.words import Break, Gap, break_strengths
+from newslink.models.text.words import Break, Gap, break_before
 
 MAX_PIECES = 8
 _SHAPES = 7
@@ -63,16 +63,16 @@ class WordPieces:
 
     def encode_passage(self, texts: Sequence[str], gaps: Sequence[int]) -> EncodedPassage:
         encoded, size = list(map(self._encode, texts, gaps)), self._window_pieces
-        costs, strengths = _costs(encoded), break_strengths(texts, gaps)
+        costs, strength = _costs(encoded), functools.partial(break_before, texts, gaps)
 
         def is_clean_cut(word: int) -> bool:
             before = texts[max(word - 2, 0)]
             may_abbreviate = before[0].isupper() and len(before) <= _LONGEST_ABBREVIATION
             is_sure = gaps[word] == Gap.PARAGRAPH or not may_abbreviate
-            return not self._always_overlap and strengths[word] == Break.SENTENCE and is_sure
+            return not self._always_overlap and strength(word) == Break.SENTENCE and is_sure
 
         windows = cover(
-            costs.tolist(), strengths, size=size, margin=size // 10, is_clean_cut=is_clean_cut
+            costs.tolist(), strength, size=size, margin=size // 10, is_clean_cut=is_clean_cut
         )
         parts = [slice(window.start, window.end) for window in windows]
         inputs = (self._window(encoded[part], costs[part], gaps[part]) for part in parts)

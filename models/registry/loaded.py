@@ -13,7 +13,7 @@ from newslink.models.linking.config import LinkerConfig
 from newslink.models.ner.config import TaggerConfig
 from newslink.models.ner.inputs import WordPieces
 from newslink.models.registry.model_folder import read_card
-from newslink.models.registry.selection import TaggerChoice, linker_for, taggers_for
+from newslink.models.registry.selection import TaggerChoice, linker_for, tagger_for
 from newslink.models.text.chunks import Chunker
 
 if TYPE_CHECKING:
@@ -46,11 +46,8 @@ class LoadedModels:
     def load_seconds_of_this_thread(self) -> float:
         return self._load_seconds[threading.get_ident()]
 
-    def taggers(self, lang: str) -> list[TaggerChoice]:
-        """The language's recognizers; none if the linker's span heads find the names."""
-        if self._options.mentions == "span":
-            return []
-        return self._once(("taggers", lang), lambda: taggers_for(self._options, lang))
+    def tagger(self, lang: str) -> TaggerChoice:
+        return self._once(("tagger", lang), lambda: tagger_for(self._options, lang))
 
     def word_pieces(self, folder: Path) -> WordPieces:
         def load() -> WordPieces:

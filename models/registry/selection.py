@@ -26,12 +26,14 @@ def languages_for(options: ModelOptions) -> list[str]:
     return [options.lang] if options.lang else list(profiles())
 
 
-def taggers_for(options: ModelOptions, lang: str) -> list[TaggerChoice]:
-    """The recognizers of a language. Where there are several, they vote."""
-    profile = profiles()[lang]
-    choice = dict(options.ner_models).get(lang, profile.presets[options.preset])
-    if choice in profile.recognizers:
-        return [TaggerChoice(SHIPPED / name, head) for name, head in profile.recognizers[choice]]
+def _recognizer_choice(options: ModelOptions, lang: str) -> str:
+    return dict(options.ner_models).get(lang, profiles()[lang].presets[options.preset].recognizer)
+
+
+def tagger_for(options: ModelOptions, lang: str) -> TaggerChoice:
+    profile, choice = profiles()[lang], _recognizer_choice(options, lang)
+    if shipped := profile.recognizers.get(choice):
+        return TaggerChoice(SHIPPED / shipped.folder, shipped.head)
     if is_bucket(choice):
         url, mark, named_head = choice.partition("#")
         choice = f"{first_copy(url)}{mark}{named_head}"
@@ -41,23 +43,20 @@ def taggers_for(options: ModelOptions, lang: str) -> list[TaggerChoice]:
         raise UserError(f"--ner-model {lang}={choice} is neither a folder nor one of: {names}")
     if head and head not in (heads := read_card(Path(folder), "ner").config["heads"]):
         raise UserError(f"{folder} has no head {head!r}; it has: {', '.join(heads)}")
-    return [TaggerChoice(Path(folder).resolve(), head or None)]
+    return TaggerChoice(Path(folder).resolve(), head or None)
 
 
 def linker_for(options: ModelOptions, lang: str) -> Path:
     chosen = dict(options.link_models).get(lang, options.link_model)
     if is_bucket(chosen):
         return first_copy(str(chosen))
-    return Path(chosen) if chosen else SHIPPED / profiles()[lang].linker
+    return Path(chosen) if chosen else SHIPPED / profiles()[lang].presets[options.preset].linker
 
 
 def finds_names_with_shipped_models(options: ModelOptions, lang: str) -> bool:
     if options.mentions == "span":
         return linker_for(options, lang).is_relative_to(SHIPPED)
-    profile = profiles()[lang]
-    return (
-        dict(options.ner_models).get(lang, profile.presets[options.preset]) in profile.recognizers
-    )
+    return _recognizer_choice(options, lang) in profiles()[lang].recognizers
 
 
 def pin(options: ModelOptions) -> ModelOptions:
@@ -97,8 +96,8 @@ def models_digest(options: ModelOptions) -> str:
         linker = read_card(linker_for(options, lang), "linker")
         parts.append(linker.digest)
         if options.mentions == "crf":
-            for folder, head in taggers_for(options, lang):
-                parts += [read_card(folder, "ner").digest, head]
+            folder, head = tagger_for(options, lang)
+            parts += [read_card(folder, "ner").digest, head]
         elif (options.lang or profiles()[lang].is_default) and not linker.config["span_heads"]:
             raise UserError(f"--mentions span needs a linker with span heads for {lang}")
     return stable_id(*parts)[:16]

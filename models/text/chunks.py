@@ -1,5 +1,6 @@
 """Cuts an article into chunks that fit the linker."""
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,7 @@ from numpy.typing import NDArray
 
 from newslink.models.text.tokenizer import MAX_TOKENS_A_WORD, Tokenizer
 from newslink.models.text.windows import Window, cover
-from newslink.models.text.words import Words, break_strengths, split_words
+from newslink.models.text.words import Words, break_before, split_words
 
 Integers = NDArray[np.int64]
 # For each token: its id, its start and end in the text, and the index of its word.
@@ -53,8 +54,8 @@ class Chunker:
         windows = [Window(0, 0, len(words), len(words))]
         if len(ids) > self._size:
             costs = np.bincount(word_of, minlength=len(words)).tolist()
-            strengths = break_strengths(words.texts, words.gaps)
-            windows = cover(costs, strengths, size=self._size, margin=min(64, self._size // 4))
+            strength = functools.partial(break_before, words.texts, words.gaps)
+            windows = cover(costs, strength, size=self._size, margin=min(64, self._size // 4))
         chunks = []
         for window in windows:
             part = slice(*word_of.searchsorted([window.start, window.end]))

@@ -7,7 +7,7 @@ from typing import Any
 
 import regex
 
-from newslink.models.core.languages import LanguageProfile, profiles, supported_language
+from newslink.models.core.languages import LanguageProfile, pattern, profiles, supported_language
 from newslink.models.text.language_names import language_code
 
 _SAMPLE_CHARACTERS = 3_000
@@ -22,7 +22,6 @@ _KANA = re.compile("[ぁ-ゖァ-ヺ]")
 _BRACKETED = regex.compile(r"《[^《》]*》|「[^「」]*」|『[^『』]*』|[(（][^()（）]*[)）]")
 # The detector takes some English for Nigerian Pidgin and some Chinese for Wu. `zxx` is no language.
 _DETECTED_AS = {"pcm": "en", "wuu": "zh", "zxx": ""}
-_compiled = functools.cache(regex.compile)
 
 
 def language_of(text: str, declared: str | None) -> str:
@@ -48,7 +47,7 @@ def language_of(text: str, declared: str | None) -> str:
 def _languages_of_main_script(sample: str) -> list[LanguageProfile]:
     """Of the script with the most matches. They are counted only until one script is left."""
     languages = sorted(profiles().values(), key=lambda one: not one.is_default)
-    matches = {one.script: _compiled(one.script).finditer(sample) for one in languages}
+    matches = {one.script: pattern(one.script).finditer(sample) for one in languages}
     while len(matches) > 1 and (left := {s: m for s, m in matches.items() if next(m, None)}):
         matches = left
     script = next(iter(matches))
@@ -71,7 +70,7 @@ def _looks_japanese(sample: str) -> bool:
 
 def _is_in_foreign_script(sample: str) -> bool:
     scripts = {one.script for one in profiles().values()}
-    ours = sum(len(word) for script in scripts for word in _compiled(script).findall(sample))
+    ours = sum(len(word) for script in scripts for word in pattern(script).findall(sample))
     return 4 * ours < sum(map(str.isalpha, sample))
 
 

@@ -28,9 +28,12 @@ class Tokenizer:
         # If an article holds "[SEP]", that is ordinary text and not the special token.
         self.backend.encode_special_tokens = True
 
-    def ids(self, text: str) -> list[int]:
-        """Without the opening and the closing token."""
-        return self.backend.encode(text, add_special_tokens=False).ids
+    @functools.cached_property
+    def ids(self) -> Callable[[str], list[int]]:
+        """Without the opening and the closing token. Cached, since each model asks for a word."""
+        return functools.lru_cache(maxsize=10_000)(
+            lambda text: self.backend.encode(text, add_special_tokens=False).ids
+        )
 
     @functools.cached_property
     def word_ids(self) -> Callable[[str], bytes]:

@@ -5,6 +5,8 @@ import itertools
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from newslink.models.text.words import Break
+
 
 class Window(NamedTuple):
     """Word indices. Each word is in one window's core; the margins overlap other windows."""
@@ -26,7 +28,7 @@ class WordSpan(NamedTuple):
 
 def cover(
     costs: Sequence[int],
-    strengths: Sequence[int],
+    strength: Callable[[int], int],
     *,
     size: int,
     margin: int,
@@ -36,7 +38,7 @@ def cover(
 
     Args:
         costs: The number of tokens in each word. None may exceed `size - 2 * margin`.
-        strengths: How good a place to cut lies before each word.
+        strength: How good a place to cut lies before a word, up to `Break.SENTENCE`.
         size: The most tokens in a window, margins included.
         margin: The most tokens of context on each side of a core.
         is_clean_cut: Whether a cut before this word needs no margin.
@@ -56,11 +58,16 @@ def cover(
             latest = max(latest, core_start + 1)
             earliest = (core_start + latest) // 2
             if latest < len(costs):
-                core_end = max(range(latest, earliest, -1), key=strengths.__getitem__)
+                core_end = _best_cut(range(latest, earliest, -1), strength)
         end = bisect.bisect_right(before, before[core_end] + margin_at(core_end)) - 1
         windows.append(Window(start, core_start, core_end, end))
         core_start = core_end
     return windows
+
+
+def _best_cut(words: range, strength: Callable[[int], int]) -> int:
+    sentence_starts = (word for word in words if strength(word) == Break.SENTENCE)
+    return next(sentence_starts, None) or max(words, key=strength)
 
 
 def join_spans(found: Iterable[tuple[Window, Iterable[WordSpan]]]) -> list[WordSpan]:

@@ -74,21 +74,16 @@ def _gap(between: str) -> int:
 _USUAL_GAPS = {between: _gap(between) for between in ("", " ", "\n", "\n\n")}
 
 
-def break_strengths(texts: Sequence[str], gaps: Sequence[int]) -> list[int]:
-    # As plain numbers, since looking a member up would take most of the loop's time.
-    inside, space, pause, sentence = map(int, Break)
-    line, paragraph = Gap.LINE.value, Gap.PARAGRAPH.value
-    strengths = []
-    last = ""
-    for word, gap in zip(texts, gaps, strict=True):
-        if not gap and word in _CLOSERS:
-            strengths.append(inside)
-            continue
-        if gap == paragraph or last in _CHINESE_STOPS or (gap and last in _FULL_STOPS):
-            strengths.append(sentence)
-        elif gap == line or last in _PAUSES:
-            strengths.append(pause)
-        else:
-            strengths.append(space if gap else inside)
-        last = word
-    return strengths
+def break_before(texts: Sequence[str], gaps: Sequence[int], index: int) -> Break:
+    gap = gaps[index]
+    if not gap and texts[index] in _CLOSERS:
+        return Break.INSIDE
+    before = index - 1
+    while before >= 0 and not gaps[before] and texts[before] in _CLOSERS:
+        before -= 1
+    last = texts[before] if before >= 0 else ""
+    if gap == Gap.PARAGRAPH or last in _CHINESE_STOPS or (gap and last in _FULL_STOPS):
+        return Break.SENTENCE
+    if gap == Gap.LINE or last in _PAUSES:
+        return Break.PAUSE
+    return Break.SPACE if gap else Break.INSIDE

@@ -16,15 +16,14 @@ GERMAN = (
     "gegen die steigenden Preise protestieren und sich auch weiterhin nicht beruhigen wollen."
 )
 GERMAN_PROFILE = """
-from newslink.models.core.languages import LanguageProfile, ShippedRecognizer
+from newslink.models.core.languages import LanguageProfile, PresetModels, ShippedRecognizer
 
 PROFILE = LanguageProfile(
     code="de",
     synonyms=("german",),
     script=r"\\p{{Latin}}+",
-    recognizers={{"tiny": [ShippedRecognizer({recognizer!r})]}},
-    presets={{"fast": "tiny", "accurate": "tiny"}},
-    linker={linker!r},
+    recognizers={{"tiny": ShippedRecognizer({recognizer!r})}},
+    presets=dict.fromkeys(("fast", "accurate"), PresetModels("tiny", {linker!r})),
 )
 """
 

@@ -3,11 +3,23 @@
 import functools
 import importlib
 import pkgutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import regex
+
 from newslink.models.core.options import Preset
+
+# Compiles one of a profile's patterns, once.
+pattern = functools.cache(regex.compile)
+
+
+class PresetModels(NamedTuple):
+    """One of the profile's `recognizers`, and a linker's folder in models/data."""
+
+    recognizer: str
+    linker: str
 
 
 class ShippedRecognizer(NamedTuple):
@@ -61,12 +73,9 @@ class LanguageProfile:
     # If true, a name with no capital is doubted, unless the whole article is in lower case.
     capitalizes_names: bool = False
     cues: Cues = field(default_factory=Cues)
-    # The choices of `--ner-model`. Where a choice has several recognizers, they vote.
-    recognizers: Mapping[str, Sequence[ShippedRecognizer]]
-    # Which of those choices each preset means.
-    presets: Mapping[Preset, str]
-    # A folder in models/data.
-    linker: str
+    # The choices of `--ner-model`.
+    recognizers: Mapping[str, ShippedRecognizer]
+    presets: Mapping[Preset, PresetModels]
 
 
 @functools.cache

@@ -1,6 +1,6 @@
 """English."""
 
-from newslink.models.core.languages import Cues, LanguageProfile, ShippedRecognizer
+from newslink.models.core.languages import Cues, LanguageProfile, PresetModels, ShippedRecognizer
 
 # Each state, territory and province, with its postal code and its forms in news style.
 _REGIONS = """
@@ -82,9 +82,11 @@ PROFILE = LanguageProfile(
     capitalizes_names=True,
     cues=_CUES,
     recognizers={
-        "fast": [ShippedRecognizer("ner-en-fast")],
-        "accurate": [ShippedRecognizer("ner-en-accurate"), ShippedRecognizer("ner-en-fast")],
+        "fast": ShippedRecognizer("ner-en-fast"),
+        "accurate": ShippedRecognizer("ner-en-accurate"),
     },
-    presets={"fast": "fast", "accurate": "accurate"},
-    linker="linker-en",
+    presets={
+        "fast": PresetModels("fast", "linker-en"),
+        "accurate": PresetModels("accurate", "linker-en"),
+    },
 )

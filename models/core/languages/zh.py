@@ -1,6 +1,6 @@
 """Chinese, in Simplified or Traditional characters."""
 
-from newslink.models.core.languages import Cues, LanguageProfile, ShippedRecognizer
+from newslink.models.core.languages import Cues, LanguageProfile, PresetModels, ShippedRecognizer
 
 # Work and stations in life that seldom make anyone famous, in both scripts.
 _ROLES = """
@@ -33,10 +33,12 @@ PROFILE = LanguageProfile(
     cues=_CUES,
     markers=tuple("的了在是和为為对對于於"),
     recognizers={
-        "web": [ShippedRecognizer("ner-zh-web")],
-        "msra": [ShippedRecognizer("ner-zh", head="msra")],
-        "peoples-daily": [ShippedRecognizer("ner-zh", head="peoples-daily")],
+        "web": ShippedRecognizer("ner-zh-web"),
+        "msra": ShippedRecognizer("ner-zh", head="msra"),
+        "peoples-daily": ShippedRecognizer("ner-zh", head="peoples-daily"),
     },
-    presets={"fast": "web", "accurate": "web"},
-    linker="linker-zh",
+    presets={
+        "fast": PresetModels("web", "linker-zh"),
+        "accurate": PresetModels("web", "linker-zh"),
+    },
 )

@@ -1,6 +1,5 @@
 """What the rules read and change."""
 
-import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,7 +7,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from newslink.models.core.languages import Cues
+from newslink.models.core.languages import Cues, pattern
 from newslink.models.kb import Entity
 from newslink.models.linking.candidates import Candidates
 from newslink.models.linking.short_forms import Name
@@ -16,8 +15,6 @@ from newslink.models.linking.short_forms import Name
 # What is left to the candidates that a clue singles out. The rest allows for a misleading clue.
 _CLUE_PROBABILITY = 0.99
 _CHARACTERS_BEFORE = 40
-
-pattern = functools.cache(regex.compile)
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 import regex
 
+from newslink.models.core.languages import pattern
 from newslink.models.kb import Entity
-from newslink.models.linking.clues.evidence import RankedNames, pattern
+from newslink.models.linking.clues.evidence import RankedNames
 from newslink.models.linking.evidence import Column
 from newslink.models.text.names import has_han
 

@@ -17,6 +17,6 @@ def pool_repeats(ranked: RankedNames) -> None:
         groups[name.key, name.entity_type].append(index)
     for indices in groups.values():
         if len(indices) > 1:
-            mean = np.mean([ranked.probabilities[index] for index in indices], axis=0)
+            mean = np.add.reduce([ranked.probabilities[index] for index in indices]) / len(indices)
             for index in indices:
                 ranked.probabilities[index] = mean

@@ -9,6 +9,7 @@ from torch import Tensor
 from newslink.models.kb import Entity
 from newslink.models.linking.config import Calibration
 from newslink.models.linking.decisions import logit, traits_of
+from newslink.models.linking.evidence import is_own_name
 from newslink.models.linking.short_forms import Name
 
 # The weight of an L2 penalty towards a slope of 1 and biases of 0, which change nothing.
@@ -32,7 +33,9 @@ def fit_calibration(dev_sets: Sequence[Sequence[Outcome]]) -> Calibration:
         return Calibration()
     mean_size = len(outcomes) / len(dev_sets)
     weights = torch.tensor([mean_size / len(own) for own in dev_sets for _ in own])
-    held = [traits_of(one.name, one.entity) for one in outcomes]
+    held = [
+        traits_of(one.name.entity_type, is_own_name(one.name.key, one.entity)) for one in outcomes
+    ]
     traits = sorted({trait for own in held for trait in own})
     flags = torch.tensor([[1.0, *(trait in own for trait in traits)] for own in held])
     spans = torch.tensor([one.has_right_span for one in outcomes])

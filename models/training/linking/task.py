@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from newslink.models.core.settings import Settings
 from newslink.models.linking.batch import collate
 from newslink.models.linking.config import Calibration, LinkerConfig
-from newslink.models.linking.decisions import DEFAULT_MIN_LINK_SCORE, link_score
+from newslink.models.linking.decisions import DEFAULT_MIN_LINK_SCORE, link_scores
 from newslink.models.linking.entity_vectors import EntityVectors
 from newslink.models.linking.linker import Linker
 from newslink.models.registry.weights import save_model, trained_weights, warm_start
@@ -179,7 +179,7 @@ class _LinkerTask:
             linked = [
                 one.is_right
                 for one in own
-                if link_score(one.probability, one.name, one.entity, self.calibration)
+                if link_scores([(one.entity, one.probability)], one.name, self.calibration)[0]
                 >= DEFAULT_MIN_LINK_SCORE
             ]
             name = " ".join(Path(part).name.partition(".")[0] for part in (source.path, source.kb))

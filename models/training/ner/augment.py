@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from newslink.models.core.settings import Settings
 from newslink.models.text.windows import WordSpan
-from newslink.models.text.words import Break, Gap, break_strengths
+from newslink.models.text.words import Break, Gap, break_before
 from newslink.models.training.labelled import LabelledWords
 
 _HUG_LEFT = frozenset(",.;:!?)%")
@@ -120,11 +120,12 @@ def _lower_brands(passage: LabelledWords, rate: float, rng: random.Random) -> No
 def _make_headline(passage: LabelledWords, rng: random.Random) -> None:
     """Puts the first sentence in capitals or in title case."""
     texts, gaps = passage.texts, passage.gaps
-    strengths = break_strengths(texts, gaps)
-    end = next(
-        (i for i in range(4, len(texts)) if strengths[i] == Break.SENTENCE or gaps[i] == Gap.LINE),
-        len(texts),
+    ends = (
+        i
+        for i in range(4, len(texts))
+        if gaps[i] == Gap.LINE or break_before(texts, gaps, i) == Break.SENTENCE
     )
+    end = next(ends, len(texts))
     if end > 40:
         return
     capitals = all(word.upper() == word for word in texts[:end])

@@ -18,7 +18,7 @@ from newslink.models.ner.recognizer import Recognizer
 from newslink.models.registry.weights import save_model, warm_start
 from newslink.models.runtime.device import Runtime
 from newslink.models.text.windows import cover
-from newslink.models.text.words import Gap, break_strengths
+from newslink.models.text.words import Gap, break_before
 from newslink.models.training.batching import random_batches
 from newslink.models.training.cached_encoder import CachedEncoder
 from newslink.models.training.labelled import LabelledWords, label_words
@@ -123,10 +123,12 @@ class _NerTask:
         longest = self.recipe.model.window - 2
         size = min(longest, rng.randint(longest // 5, longest * 5 // 4))
         costs = self.recognizer.pieces.costs(document.texts, document.gaps)
-        strengths = break_strengths(document.texts, document.gaps)
-        for span in document.spans:
-            strengths[span.start + 1 : span.end] = [-1] * (span.end - span.start - 1)
-        windows = cover(costs, strengths, size=size, margin=0)
+        in_names = {word for span in document.spans for word in range(span.start + 1, span.end)}
+
+        def strength(word: int) -> int:
+            return -1 if word in in_names else break_before(document.texts, document.gaps, word)
+
+        windows = cover(costs, strength, size=size, margin=0)
         return [document.part(window.start, window.end) for window in windows]
 
     def _example(self, passage: LabelledWords, head: str) -> _TaggedWindow:

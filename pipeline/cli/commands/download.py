@@ -15,15 +15,14 @@ def download(model: ModelOptions) -> None:
     from newslink.models.encoders.config import EncoderConfig
     from newslink.models.encoders.hub import load_pretrained, load_tokenizer
     from newslink.models.registry.model_folder import read_card
-    from newslink.models.registry.selection import languages_for, linker_for, pin, taggers_for
+    from newslink.models.registry.selection import languages_for, linker_for, pin, tagger_for
 
     options = pin(model)
     cards = []
     for lang in languages_for(options):
-        cards.append(read_card(linker_for(options, lang), "linker"))
-        for preset in get_args(Preset):
-            taggers = taggers_for(replace(options, preset=preset), lang)
-            cards += [read_card(tagger.folder, "ner") for tagger in taggers]
+        for chosen in (replace(options, preset=preset) for preset in get_args(Preset)):
+            cards.append(read_card(linker_for(chosen, lang), "linker"))
+            cards.append(read_card(tagger_for(chosen, lang).folder, "ner"))
     for encoder in dict.fromkeys(EncoderConfig(**card.config["encoder"]) for card in cards):
         if not encoder.bundle:
             load_tokenizer(encoder)

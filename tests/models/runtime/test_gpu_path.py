@@ -66,7 +66,7 @@ def test_the_recognizer_never_waits_and_its_operations_do_not_grow(annotator):
     recognizer = Recognizer.load(SHIPPED / "ner-en-fast", META)
 
     def count(batch):
-        passages = [one for item in annotator.chunk(batch) for one in item.recognizer_inputs[0]]
+        passages = [one for item in annotator.chunk(batch) for one in item.recognizer_inputs]
         windows = [window for passage in passages for _, window in passage]
         return operations_of(lambda: recognizer.network(windows, "default", META)[0])
 

@@ -1,3 +1,4 @@
+import functools
 import itertools
 
 import numpy as np
@@ -10,7 +11,7 @@ from newslink.models.encoders.hub import load_tokenizer
 from newslink.models.runtime.batching import batches_by_length
 from newslink.models.text.chunks import Chunker
 from newslink.models.text.windows import Window, WordSpan, cover, join_spans
-from newslink.models.text.words import Break, Gap, break_strengths, split_words
+from newslink.models.text.words import Break, Gap, break_before, split_words
 from tests.tiny_models import build_encoder
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150)
@@ -76,11 +77,11 @@ def test_chunks_cover_every_word_once_within_the_limit(tokenizer, text, by_word)
 )
 def test_cores_end_at_sentence_ends(sentence):
     words = split_words(sentence * 40)
-    strengths = break_strengths(words.texts, words.gaps)
-    windows = cover([1] * len(words), strengths, size=64, margin=8)
+    strength = functools.partial(break_before, words.texts, words.gaps)
+    windows = cover([1] * len(words), strength, size=64, margin=8)
     assert len(windows) > 4
     assert all(words.texts[window.core_end - 1] in '"”' for window in windows)
-    assert all(strengths[window.core_start] == Break.SENTENCE for window in windows)
+    assert all(strength(window.core_start) == Break.SENTENCE for window in windows)
 
 
 @seeded
@@ -90,7 +91,8 @@ def test_no_name_is_lost_or_doubled_at_an_edge(layout, rng):
     for before, size in layout:
         names.append(WordSpan(length + before, length + before + size, "PER", 0.9))
         length += before + size
-    windows = cover([1] * length, [rng.randrange(4) for _ in range(length)], size=30, margin=6)
+    strengths = [rng.randrange(4) for _ in range(length)]
+    windows = cover([1] * length, strengths.__getitem__, size=30, margin=6)
 
     def seen_in(window):
         for start, end, kind, score in names:
@@ -116,7 +118,7 @@ def test_batches_hold_everything_within_the_budget(lengths):
 
 
 def test_windows_overlap_only_where_a_cut_is_not_clean():
-    windows = cover([1] * 100, [0] * 100, size=30, margin=5, is_clean_cut=lambda word: word < 50)
+    windows = cover([1] * 100, lambda _: 0, size=30, margin=5, is_clean_cut=lambda word: word < 50)
     assert [tuple(window) for window in windows[:3]] == [
         (0, 0, 25, 25),
         (25, 25, 50, 55),

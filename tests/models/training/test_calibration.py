@@ -3,7 +3,7 @@ import random
 import pytest
 
 from newslink.models.kb import Entity
-from newslink.models.linking.decisions import link_score
+from newslink.models.linking.decisions import link_scores
 from newslink.models.linking.short_forms import Name
 from newslink.models.training.linking.calibration import Outcome, fit_calibration
 
@@ -24,4 +24,5 @@ def test_a_score_is_the_share_of_such_links_that_are_right():
         outcomes.append(Outcome(name, KENYA, 0.99, has_right_span, is_right))
     calibration = fit_calibration([outcomes])
     for name, chance in chance_of_span.items():
-        assert link_score(0.99, name, KENYA, calibration) == pytest.approx(0.9 * chance, abs=0.03)
+        [score] = link_scores([(KENYA, 0.99)], name, calibration)
+        assert score == pytest.approx(0.9 * chance, abs=0.03)
