@@ -20,6 +20,9 @@ class EncoderConfig(Settings):
     dropout: float = 0.0
     # A folder in the package that has this encoder's tokenizer and embeddings.
     bundle: str | None = None
+    # Pairs such as ["Latin", 30000]. If given, the vocabulary keeps no other script, and only so
+    # many pieces of each.
+    pieces_by_script: tuple[tuple[str, PositiveInt], ...] = ()
 
     @model_validator(mode="after")
     def _holds_its_own_layers(self) -> Self:

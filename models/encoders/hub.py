@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import Any
 
 import transformers
+from transformers.utils.hub import cached_file
 
 from newslink.models.core.errors import UserError
 from newslink.models.encoders.config import EncoderConfig
+from newslink.models.encoders.pruning import PrunedVocabulary, prune
 from newslink.models.text.tokenizer import Tokenizer
 
 _quiet_lock = threading.Lock()
@@ -64,7 +66,23 @@ def load_pretrained(config: EncoderConfig) -> "transformers.PreTrainedModel":
         if isinstance(windows := getattr(architecture, "attention_window", None), list):
             architecture.attention_window = windows[: config.layers]
     load = transformers.AutoModel.from_pretrained
-    return _load(load, config, config=architecture, use_safetensors=True, dtype="float32")
+    model = _load(load, config, config=architecture, use_safetensors=True, dtype="float32")
+    if not config.pieces_by_script:
+        return model
+    embeddings = model.get_input_embeddings()
+    embeddings.weight.data = embeddings.weight.data[_pruned(config).original_ids]
+    embeddings.num_embeddings = model.config.vocab_size = len(embeddings.weight)
+    # The other weights are views of the whole file, and would keep it mapped.
+    for weight in model.parameters():
+        if weight is not embeddings.weight:
+            weight.data = weight.data.clone()
+    return model
+
+
+@functools.lru_cache(maxsize=4)
+def _pruned(config: EncoderConfig) -> PrunedVocabulary:
+    path = _load(functools.partial(cached_file, filename="tokenizer.json"), config)
+    return prune(Path(path).read_bytes(), config.pieces_by_script)
 
 
 def _whole_tokenizer(loader: Any, name: str, **options: Any) -> Any:
@@ -78,6 +96,8 @@ def _whole_tokenizer(loader: Any, name: str, **options: Any) -> Any:
 # Cached, since chunking and linking share one, and a multilingual one takes hundreds of MB.
 @functools.lru_cache(maxsize=4)
 def load_tokenizer(config: EncoderConfig) -> Tokenizer:
+    if config.pieces_by_script:
+        return _pruned(config).tokenizer
     architecture = _load(transformers.AutoConfig.from_pretrained, config)
     # Chinese ALBERTs declare ALBERT's SentencePiece tokenizer but are published with BERT's.
     named = getattr(architecture, "tokenizer_class", None)

@@ -68,8 +68,8 @@ class Linker:
 
     def untuned_encoder(self, layers: int | None) -> EntityVectors:
         """A second copy of the pretrained encoder, which shares the word embeddings."""
-        name, revision = self.config.encoder.name, self.config.encoder.revision
-        untuned = EncoderConfig(name=name, revision=revision, layers=layers, tuning="frozen")
+        base = self.config.encoder.model_dump(include={"name", "revision", "pieces_by_script"})
+        untuned = EncoderConfig(**base, layers=layers, tuning="frozen")
         encoder = encoder_for(untuned)
         encoder.word_embeddings = self._embeddings
         self.runtime.prepare(encoder)

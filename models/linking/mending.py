@@ -22,7 +22,7 @@ _ADDRESS = regex.compile(
     r"(?:https?://|\bwww\.)[!-~]+|(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+",
     regex.ASCII,
 )
-_TICKER = regex.compile(r"(\p{L}+) ?: ?[A-Z0-9.]{1,7}")
+_TICKER = regex.compile(r"(\p{L}+) ?: ?[A-Z0-9.]{1,7}\b")
 _JOINERS = frozenset([*"-–—/", "and"])
 _MOST_WORDS_TO_SPLIT = 16
 _KB_TYPES = ("PER", "ORG", "LOC")
@@ -124,9 +124,12 @@ class SpanMender:
         return span._replace(entity_type=known) if known in _KB_TYPES else span
 
     def _without_ticker(self, span: WordSpan) -> WordSpan:
-        """In "NASDAQ: AAPL", the name is that of the exchange."""
-        ticker = _TICKER.fullmatch(self._text(span))
-        entity = ticker and self.finder.well_known(name_key(ticker[1]))
+        """In "NASDAQ: AAPL", the name is that of the exchange, and not of its index."""
+        words = self.body.words
+        ticker = _TICKER.match(self.body.text, words.starts[span.start])
+        if not ticker or ticker.end() < words.ends[span.end - 1]:
+            return span
+        entity = self.finder.well_known(name_key(ticker[1]))
         if not entity or entity.type != "ORG":
             return span
         return span._replace(end=span.start + 1, entity_type="ORG")

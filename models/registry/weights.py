@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from newslink.models.core import files
 from newslink.models.core.errors import UserError
 from newslink.models.encoders.compact_weights import compact, expand
+from newslink.models.encoders.lora import LoraLinear
 from newslink.models.encoders.packed import Encoder
 from newslink.models.registry.model_folder import (
     CARD,
@@ -85,6 +86,11 @@ def warm_start(folder: Path, network: nn.Module) -> set[str]:
     """
     stored, wanted = _read(folder), trained_weights(network)
     _take_ranges(stored)
+    # Fully tuned layers cannot become adapters, so the encoder then starts as it was pretrained.
+    if any(isinstance(module, LoraLinear) for module in network.modules()) and (
+        read_card(folder).config["encoder"]["tuning"] == "full"
+    ):
+        stored = {n: v for n, v in stored.items() if n in wanted or not n.startswith("encoder.")}
     # Only layers and heads, which are numbered, may be left out.
     if not {_NUMBER.sub("", name) for name in stored} <= {_NUMBER.sub("", name) for name in wanted}:
         raise UserError(f"the weights in {folder} do not fit the model's configuration")

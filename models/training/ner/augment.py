@@ -12,11 +12,12 @@ from newslink.models.training.labelled import LabelledWords
 
 _HUG_LEFT = frozenset(",.;:!?)%")
 _HUG_RIGHT = frozenset("($")
+_LIST_MARKS = frozenset("、和与與")
 _CLITICS = frozenset({"s", "S", "re", "ve", "ll", "d", "m"})
 
 
 class Augmentation(Settings):
-    """The share of passages that get each rewrite; for the last two rates, the share of names."""
+    """The share of passages that get each rewrite; from `lower_case_brands` on, the share of names."""
 
     natural_punctuation: float = 0.0
     headlines: float = 0.0
@@ -24,6 +25,8 @@ class Augmentation(Settings):
     # One-word organizations written with no capital, as adidas writes itself.
     lower_case_brands: float = 0.0
     swap_names: float = 0.0
+    # Names in a Chinese list lose the mark between them, as in headlines.
+    run_together: float = 0.0
     # A gold file whose names are swapped in. Without it they come from the same data.
     names_from: str | None = None
 
@@ -52,6 +55,8 @@ def augment(
         trim_compounds(passage, names)
     if rates.swap_names:
         _swap_names(passage, rates.swap_names, names, rng)
+    if rates.run_together:
+        _run_together(passage, rates.run_together, rng)
     if rates.lower_case_brands:
         _lower_brands(passage, rates.lower_case_brands, rng)
     if rng.random() < rates.headlines:
@@ -108,6 +113,18 @@ def _swap_names(passage: LabelledWords, rate: float, names: NamePool, rng: rando
             growth += len(texts) - (end - start)
             end = start + len(texts)
         passage.spans[index] = WordSpan(start, end, entity_type, score)
+
+
+def _run_together(passage: LabelledWords, rate: float, rng: random.Random) -> None:
+    dropped, last_end = 0, None
+    for index, span in enumerate(passage.spans):
+        before = span.start - dropped - 1
+        is_listed = last_end == before and passage.texts[before] in _LIST_MARKS
+        if is_listed and rng.random() < rate:
+            del passage.texts[before], passage.gaps[before]
+            dropped += 1
+        last_end = span.end - dropped
+        passage.spans[index] = span._replace(start=span.start - dropped, end=last_end)
 
 
 def _lower_brands(passage: LabelledWords, rate: float, rng: random.Random) -> None:

@@ -41,6 +41,7 @@ class NerTrainingData(NerData):
     share_without_names: float = 1.0
     # A trained recognizer, which labels a file whose mentions are partial or have no types.
     teacher: str | None = None
+    teacher_head: str | None = None
     augment: Augmentation = Augmentation()
 
 
@@ -78,7 +79,7 @@ class _NerTask:
         for source in recipe.train:
             documents = read(source.path, source.limit)
             if source.teacher:
-                teach(Path(source.teacher), documents, runtime)
+                teach(Path(source.teacher), source.teacher_head, documents, runtime)
             found = {span.entity_type for document in documents for span in document.spans}
             if None in found:
                 raise UserError(f"{source.path} has mentions with no type; name a `teacher` for it")

@@ -16,21 +16,25 @@ from newslink.models.training.labelled import LabelledWords
 from newslink.models.training.ner.augment import NamePool, trim_compounds
 
 
-def names_by(teacher: Path, passages: Sequence[Passage], runtime: Runtime) -> list[list[WordSpan]]:
+def names_by(
+    teacher: Path, passages: Sequence[Passage], runtime: Runtime, head: str | None = None
+) -> list[list[WordSpan]]:
     """The teacher's names, cached on disk so that resumed runs and all students get the same."""
-    key = stable_id(read_card(teacher, "ner").digest, json.dumps(passages))
+    key = stable_id(read_card(teacher, "ner").digest + (head or ""), json.dumps(passages))
     path = cache_folder().with_name("labels") / f"{key}.json"
     if not path.exists():
         device: Device = "cpu" if runtime.device.type == "cpu" else "cuda"
         recognizer = Recognizer.load(teacher, Runtime.choose(device, "auto"))
         path.parent.mkdir(parents=True, exist_ok=True)
-        files.write(path, json.dumps(recognizer.find(passages)).encode(), durable=True)
+        files.write(path, json.dumps(recognizer.find(passages, head)).encode(), durable=True)
     return [[WordSpan(*span) for span in spans] for spans in json.loads(path.read_bytes())]
 
 
-def teach(teacher: Path, documents: Sequence[LabelledWords], runtime: Runtime) -> None:
+def teach(
+    teacher: Path, head: str | None, documents: Sequence[LabelledWords], runtime: Runtime
+) -> None:
     """Labels the documents with the teacher's names, whose borders their own links correct."""
-    found = names_by(teacher, [(one.texts, one.gaps) for one in documents], runtime)
+    found = names_by(teacher, [(one.texts, one.gaps) for one in documents], runtime, head)
     for document, names in zip(documents, found, strict=True):
         document.spans = _correct(names, document.spans, document.texts)
     pool = NamePool(documents)

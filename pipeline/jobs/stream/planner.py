@@ -81,7 +81,8 @@ class KafkaPlanner:
             if plan or not wait:
                 return plan
             if not self._is_caught_up():
-                time.sleep(_LOOK_SECONDS)
+                until_due = self._next_batch_at - time.monotonic()
+                time.sleep(until_due if 0 < until_due < _LOOK_SECONDS else _LOOK_SECONDS)
         return None
 
     def committed(self, record: CommitRecord, tally: Tally) -> None:

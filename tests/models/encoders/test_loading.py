@@ -1,4 +1,5 @@
 import pytest
+import tokenizers
 import torch
 import transformers
 
@@ -66,3 +67,33 @@ def test_loading_is_silent_and_leaves_the_users_logging_as_it_was(tmp_path, capf
     assert capfd.readouterr().err == ""
     assert logging.get_verbosity() == logging.WARNING
     assert not isinstance(logging.tqdm([]), logging.EmptyTqdm)
+
+
+def save_unigram_encoder(folder, pieces):
+    model = random_model("bert")
+    model.save_pretrained(folder)
+    special = ["<s>", "<pad>", "</s>", "<unk>"]
+    vocabulary = [(piece, -1.0) for piece in [*special, *pieces]]
+    backend = tokenizers.Tokenizer(tokenizers.models.Unigram(vocabulary, unk_id=3))
+    backend.add_special_tokens([*special, "<mask>"])
+    backend.save(str(folder / "tokenizer.json"))
+    return model.get_input_embeddings().weight, backend
+
+
+def test_a_pruned_vocabulary_keeps_each_pieces_embedding(tmp_path):
+    pieces = ["мир", "北京", "news", "7", "東京", "link", "l", "i", "n", "k", "<mask>"]
+    embeddings, whole = save_unigram_encoder(tmp_path, pieces)
+    config = EncoderConfig(name=str(tmp_path), pieces_by_script=(("Han", 5), ("Latin", 1)))
+    tokenizer, pruned = load_tokenizer(config), load_pretrained(config).get_input_embeddings()
+    text = "東京news7北京"
+    assert torch.equal(pruned.weight[tokenizer.ids(text)], embeddings[whole.encode(text).ids])
+    assert tokenizer.ids("мир") == [tokenizer.unknown_id]
+    assert len(tokenizer.ids("link")) == 4
+    assert pruned.num_embeddings == tokenizer.backend.get_vocab_size() == 12
+
+
+def test_only_a_unigram_vocabulary_is_pruned(tmp_path):
+    backend = tokenizers.Tokenizer(tokenizers.models.WordPiece({"a": 0}, unk_token="a"))
+    backend.save(str(tmp_path / "tokenizer.json"))
+    with pytest.raises(UserError, match="XLM-R"):
+        load_tokenizer(EncoderConfig(name=str(tmp_path), pieces_by_script=(("Han", 5),)))

@@ -7,7 +7,7 @@ from newslink.models.core.errors import UserError
 from newslink.models.linking.config import LinkerConfig
 from newslink.models.linking.linker import Linker
 from newslink.models.registry.model_folder import read_card
-from newslink.models.registry.weights import trained_weights, warm_start
+from newslink.models.registry.weights import save_model, trained_weights, warm_start
 from newslink.models.runtime.device import Runtime
 
 
@@ -53,3 +53,17 @@ def test_a_linker_can_gain_inputs_that_start_with_no_effect(tiny_options):
         assert not new[name][..., value.shape[-1] :].any()
     with pytest.raises(UserError, match="do not fit"):
         warm_start(folder, tiny_linker(tiny_options, width=16).network)
+
+
+def test_adapters_start_under_the_heads_of_a_fully_tuned_linker(tiny_options, tmp_path):
+    def tuned(tuning):
+        config = tiny_linker(tiny_options).config
+        encoder = config.encoder.model_copy(update={"tuning": tuning})
+        return tiny_linker(tiny_options, encoder=encoder)
+
+    full, adapted = tuned("full"), tuned("adapter")
+    save_model(tmp_path, "linker", full.config, full.network)
+    fresh = warm_start(tmp_path, adapted.network)
+    assert fresh == {n for n in trained_weights(adapted.network) if n.startswith("encoder.")}
+    heads = (one.network.ranker.state_dict() for one in (full, adapted))
+    torch.testing.assert_close(*heads, atol=2e-3, rtol=0)

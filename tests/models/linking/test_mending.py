@@ -40,6 +40,13 @@ def test_borders(finder, parse, marked, surfaces):
     assert [name.surface for name in names_of(body, mended)] == surfaces
 
 
+def test_a_name_before_a_ticker_is_an_exchange(finder, parse):
+    body, spans = parse("([MISC Nasdaq]: PUM) and [MISC Nasdaq]: Prices fell")
+    sure = [span._replace(score=1.0) for span in spans]
+    mended = SpanMender(body, profiles()["en"], finder).mend(sure)
+    assert [span.entity_type for span in mended] == ["ORG", "MISC"]
+
+
 def test_the_names_of_a_users_own_model_are_left_alone():
     own = ModelOptions(ner_models=(("en", "/models/drugs"),), link_model="/models/linker")
     assert not finds_names_with_shipped_models(own, "en")

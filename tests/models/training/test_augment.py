@@ -18,3 +18,13 @@ def test_only_an_organization_of_one_capitalized_word_loses_its_capital():
     augment(passage, Augmentation(lower_case_brands=1), NamePool([passage]), random.Random(0))
     assert " ".join(passage.texts) == "puma and Acme Steel paid NATO and Bo"
     assert passage.spans == spans
+
+
+def test_listed_names_run_together_and_keep_their_borders():
+    words = split_words("甲乙、丙丁和戊己涨价、庚辛，壬癸")
+    spans = [WordSpan(start, start + 2, "ORG", 1.0) for start in (0, 3, 6, 11, 14)]
+    passage = LabelledWords(list(words.texts), list(words.gaps), spans)
+    augment(passage, Augmentation(run_together=1), NamePool([passage]), random.Random(0))
+    assert "".join(passage.texts) == "甲乙丙丁戊己涨价、庚辛，壬癸"
+    names = ["".join(passage.texts[span.start : span.end]) for span in passage.spans]
+    assert names == ["甲乙", "丙丁", "戊己", "庚辛", "壬癸"]
