@@ -17,7 +17,7 @@ _CLITICS = frozenset({"s", "S", "re", "ve", "ll", "d", "m"})
 
 
 class Augmentation(Settings):
-    """The share of passages that get each rewrite; from `lower_case_brands` on, the share of names."""
+    """The share of passages that get each rewrite; for the last three, the share of names."""
 
     natural_punctuation: float = 0.0
     headlines: float = 0.0
