@@ -198,7 +198,11 @@ class Annotator:
     def _names(self, item: RecognizedDocument) -> list[Name]:
         spans = item.spans
         if finds_names_with_shipped_models(self.options, item.lang):
-            spans = SpanMender(item.body, profiles()[item.lang], self._finder).mend(spans)
+            mender = SpanMender(item.body, profiles()[item.lang], self._finder)
+            if self.options.mentions == "crf":
+                pieces = self.models.word_pieces(self.models.tagger(item.lang).folder)
+                mender = dataclasses.replace(mender, is_rare=pieces.is_split)
+            spans = mender.mend(spans)
         return names_of(item.body, spans)
 
     def _with_candidates(

@@ -5,7 +5,7 @@ A user's own recognizer may be meant to find other things, such as "aspirin", an
 
 import bisect
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import regex
@@ -14,6 +14,7 @@ from newslink.models.core.languages import LanguageProfile, pattern
 from newslink.models.linking.candidates import CandidateFinder
 from newslink.models.linking.consistency import SURE_OF_TYPE, with_agreed_types, with_repeats
 from newslink.models.linking.known_borders import KnownBorders
+from newslink.models.linking.missed_names import is_brand, missed_organizations
 from newslink.models.text.chunks import ChunkedText
 from newslink.models.text.names import has_han, name_key
 from newslink.models.text.windows import WordSpan
@@ -26,11 +27,6 @@ _TICKER = regex.compile(r"(\p{L}+) ?: ?[A-Z0-9.]{1,7}\b")
 _JOINERS = frozenset([*"-–—/", "and"])
 _MOST_WORDS_TO_SPLIT = 16
 _KB_TYPES = ("PER", "ORG", "LOC")
-_MISSED_ACRONYM_SCORE = 0.6
-
-
-def _is_acronym(word: str) -> bool:
-    return word.isupper() and word.isalpha() and 2 <= len(word) <= 6
 
 
 @dataclass(frozen=True)
@@ -38,16 +34,18 @@ class SpanMender:
     body: ChunkedText
     profile: LanguageProfile
     finder: CandidateFinder
+    # Whether the recognizer's vocabulary lacks a word, which is then no everyday one.
+    is_rare: Callable[[str], bool] = lambda _: False
 
     def mend(self, spans: Sequence[WordSpan]) -> list[WordSpan]:
         words = self.body.words.texts
         spans = [part for span in spans for part in self._levels(span)]
         spans = with_repeats(words, self.body.words.gaps, spans)
         if self.profile.capitalizes_names:
-            spans = sorted([*spans, *self._missed_acronyms(spans)])
+            spans = sorted([*spans, *missed_organizations(words, spans, self.finder, self.is_rare)])
         spans = list(self._outside_addresses(spans))
         if self.profile.capitalizes_names and not self.body.text.islower():
-            spans = [s for s in spans if not self._text(s).islower() or self._is_brand(s)]
+            spans = list(filter(self._is_capitalized_or_brand, spans))
         spans = list(map(self._without_ticker, spans))
         if self.profile.capitalizes_names:
             known = KnownBorders(self.body.text, self.body.words, self.profile.cues, self.finder)
@@ -85,21 +83,6 @@ class SpanMender:
         entity = self.finder.well_known(last)
         return entity is not None and name_key(entity.name) == whole
 
-    def _missed_acronyms(self, spans: Sequence[WordSpan]) -> Iterator[WordSpan]:
-        """Well-known organizations, such as ICE or the agency in "(AP)", that were passed over."""
-        words = self.body.words.texts
-        taken = {index for span in spans for index in range(span.start, span.end)}
-        for index, word in itertools.compress(enumerate(words), map(str.isupper, words)):
-            if not _is_acronym(word) or index in taken:
-                continue
-            # In a line of capitals, such a word may be any word.
-            beside = [*words[max(0, index - 1) : index], *words[index + 1 : index + 2]]
-            if any(other.isupper() for other in beside):
-                continue
-            key = name_key(word)
-            if self.finder.well_known(key) and self.finder.usual_type(key) == "ORG":
-                yield WordSpan(index, index + 1, "ORG", _MISSED_ACRONYM_SCORE)
-
     def _outside_addresses(self, spans: Sequence[WordSpan]) -> Sequence[WordSpan]:
         """Leaves out names within URLs and e-mail addresses."""
         text, starts = self.body.text, self.body.words.starts
@@ -108,13 +91,12 @@ class SpanMender:
         edges = [edge for address in _ADDRESS.finditer(text) for edge in address.span()]
         return [span for span in spans if bisect.bisect_right(edges, starts[span.start]) % 2 == 0]
 
-    def _is_brand(self, span: WordSpan) -> bool:
+    def _is_capitalized_or_brand(self, span: WordSpan) -> bool:
         """A name with no capital is mostly a common noun, unless a well-known company has it."""
-        key = name_key(self._text(span))
-        entity = self.finder.well_known(key)
-        if entity is None:
-            return False
-        return entity.type == span.entity_type == "ORG" and name_key(entity.name) == key
+        surface = self._text(span)
+        return not surface.islower() or (
+            span.entity_type == "ORG" and is_brand(surface, self.finder)
+        )
 
     def _with_known_type(self, span: WordSpan) -> WordSpan:
         """The recognizer may take Fendi for a person, where the KB knows better."""

@@ -81,9 +81,7 @@ def test_hard_inputs(annotator):
 
 
 @pytest.mark.parametrize("case", HARD_LINKS, ids=lambda case: case["id"])
-def test_hard_links(annotator, case, request):
-    if "known_fault" in case:
-        request.applymarker(pytest.mark.xfail(reason=case["known_fault"], strict=True))
+def test_hard_links(annotator, case):
     assert faults(annotator, case) == []
 
 

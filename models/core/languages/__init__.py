@@ -41,6 +41,8 @@ class Cues:
     # holds the job, so that an entity described by the same word still counts.
     private_before: str = ""
     private_after: str = ""
+    # Between a full name and its acronym, where that is not simply in brackets.
+    known_as: str = ""
     # Before a name: a word that is used of one sex only.
     female: str = ""
     male: str = ""

@@ -36,19 +36,32 @@ _ROLE = rf"(?P<role>{'|'.join(_ROLES.split())})\b"
 # A racing driver and a point guard may well be famous, and so may a former teacher.
 _NOT_PRIVATE = r"(?:former|once|ex|racing|race|rally|[Ff]ormula|F1|NASCAR|point|shooting|star)\b"
 _AGE = r" ?, (?:aged? )?\d{1,3} ?,"
+_SMALL_NUMBER = "two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
+_CHILD_AGE = rf"\b(?i:[1-9]|1[0-4]|{_SMALL_NUMBER})"
+_SMALL_BUSINESS = "bakery|bar|caf[eé]|diner|farm|garage|pub|salon|shop|stall|store|takeaway"
+# After a number, these words show a list of scores or counts, and no age.
+_IN_TALLY = r"(?:and|or|but|while|with|to|against|are|were|have|followed|compared|ahead|up|down)\b"
 
 _CUES = Cues(
-    age=rf"{_AGE} (?:an?|who|whose|of|from|has|had|is|was|said|says|lives|lived|died)\b",
+    age=rf"{_AGE} (?!{_IN_TALLY})\p{{Ll}}",
     generation=r",? (?:[JS]n?r\b\.?|(?:II|III|IV)\b)",
     list_separator=r" ?,? (?:and|or) | ?, ",
     name_joiners=frozenset(["of", "and", "the", "for", "on", "de", "al", "&", "-", "–"]),
     place_kinds=frozenset(["district", "province", "county", "region", "governorate", "airport"]),
     after_place=r" ?['’]s |-(?:based|backed|born|led) | \p{Ll}+ of (?:the )?| in ",
     private_before=rf"(?:\b\d+-year-old|\b[Ll]ocal|\b[Rr]etired) (?:\p{{Ll}}+ )?{_ROLE},?"
-    r"|\b(?:resident|villager|pensioner|retiree|shopper|commuter|homeowner|neighbou?r)",
+    r"|\b(?:resident|villager|pensioner|retiree|shopper|commuter|homeowner|neighbou?r)"
+    rf"|{_CHILD_AGE}[- ]year[- ]old,?",
     private_after=rf"(?:{_AGE}| ?,) (?:who is |who works as )?an? "
     rf"(?:(?!{_NOT_PRIVATE})[\w'’-]+ ){{0,4}}{_ROLE}(?![- ]turned| activist| leader)"
-    rf"|{_AGE} (?:of|from) \p{{Lu}}",
+    rf"|{_AGE} (?:of|from) \p{{Lu}}"
+    rf"| ?, (?:aged? )?{_CHILD_AGE} ?, (?!{_IN_TALLY})\p{{Ll}}"
+    rf"|(?:{_AGE}| ?,) (?:who (?:runs|owns|manages|works (?:at|in|on))|(?:the )?owner of) an? "
+    rf"(?:[\w'’-]+ ){{0,2}}(?:{_SMALL_BUSINESS})\b(?! chain)"
+    rf"|(?:{_AGE}| ?,) an? (?:[\w-]+ ){{0,2}}"
+    rf"(?:unemployed|jobless|homeless|(?:[mf][oa]ther|m[ou]m|dad)[- ]of[- ](?:{_SMALL_NUMBER}))\b",
+    known_as=r"(?:,| ?\() ?(?:or|(?:\w+ )?known (?:locally )?as|known by its (?:\w+ )?"
+    r"(?:acronym|initials),?) (?:the )?[\"“‘']?",
     female=r"\b(?:Mrs|Ms|Miss|Dame|Lady|[Ww]ife|[Dd]aughter|[Ss]ister|[Mm]other|[Ww]idow)[.,]?",
     male=r"\b(?:Mr|Sir|Lord|[Hh]usband|[Ss]on|[Bb]rother|[Ff]ather)[.,]?",
     titles={

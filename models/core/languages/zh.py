@@ -10,10 +10,13 @@ _ROLES = """
     志愿者 志願者 义工 義工 民警 辅警 消防员 消防員 种植户 养殖户 嫌疑人 被告人
 """
 
+_ROLE = "|".join(_ROLES.split())
+
 _CUES = Cues(
     list_separator="[、和与與及]",
-    private_before="|".join(_ROLES.split()),
-    private_after=r"[（(]化名[)）]",
+    private_before=_ROLE,
+    private_after=r"[（(]化名[)）]"
+    rf"|(?:，?今年\d+[岁歲])?[是，]是?\p{{Han}}{{0,8}}一[名位个個]\p{{Han}}{{0,6}}(?:{_ROLE})[，。]",
     titles={
         **dict.fromkeys(("总统", "總統"), "president"),
         **dict.fromkeys(("总理", "總理", "首相"), "prime minister"),

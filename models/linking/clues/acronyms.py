@@ -2,27 +2,37 @@
 
 import itertools
 
-import regex
-
+from newslink.models.core.languages import pattern
 from newslink.models.linking.clues.evidence import RankedNames
+from newslink.models.linking.short_forms import Name
 
-_OPENING = regex.compile(r"\s?[(（]\s?")
-_CLOSING = regex.compile(r"\s?[)）]")
+_OPENING = r"\s?[(（]\s?[\"“‘']?"
+_CLOSING = r"[\"”’']?\s?[)）]"
 
 
 def defined_acronyms(ranked: RankedNames) -> dict[str, int]:
-    """For each acronym's key, the index of the name that it stands for."""
+    """For each acronym's key, the index of the name that it stands for, which is longer."""
     defined: dict[str, int] = {}
-    for index, (full, short) in enumerate(itertools.pairwise(ranked.names)):
-        if (
-            full.entity_type != "PER"
-            and sum(map(str.isupper, short.surface)) >= 2
-            and _OPENING.fullmatch(ranked.text, full.end_char, short.start_char)
-            and _CLOSING.match(ranked.text, short.end_char)
-            and _abbreviates(short.key, full.key.removeprefix("the "))
-        ):
-            defined.setdefault(short.key, index)
+    for index, (first, second) in enumerate(itertools.pairwise(ranked.names)):
+        between = first.end_char, second.start_char
+        in_brackets = pattern(_OPENING).fullmatch(ranked.text, *between) and ranked.after(
+            index + 1, _CLOSING
+        )
+        cue = ranked.cues.known_as
+        if in_brackets or (cue and pattern(cue).fullmatch(ranked.text, *between)):
+            if _is_acronym_of(second, first):
+                defined.setdefault(second.key, index)
+            elif in_brackets and _is_acronym_of(first, second):
+                defined.setdefault(first.key, index + 1)
     return defined
+
+
+def _is_acronym_of(short: Name, full: Name) -> bool:
+    return (
+        full.entity_type != "PER"
+        and sum(map(str.isupper, short.surface)) >= 2
+        and _abbreviates(short.key, full.key.removeprefix("the "))
+    )
 
 
 def _abbreviates(short: str, full: str) -> bool:

@@ -17,7 +17,7 @@ def favour_known_organizations(ranked: RankedNames) -> None:
     """The best candidate is famous under this very name, or has it but for "Ltd" or "SA"."""
     for index, name in enumerate(ranked.names):
         row, found = ranked.probabilities[index], ranked.candidates[index]
-        if name.entity_type != "ORG" or not len(row):
+        if name.entity_type not in ("ORG", "MISC") or not len(row):
             continue
         best = int(row.argmax())
         entity, evidence = found.entities[best], found.evidence[best]
@@ -26,6 +26,11 @@ def favour_known_organizations(ranked: RankedNames) -> None:
             evidence[Column.COUNT] and evidence[Column.ALIAS] and evidence[Column.FAME] >= _FAMOUS
         )
         is_registered = name.key != without_legal_form(name.key) == name_key(entity.name)
-        if entity.type == "ORG" and (is_famous or is_registered):
+        if entity.type != "ORG":
+            continue
+        if is_registered and (" " in entity.name or evidence[Column.FAME] >= _FAMOUS):
+            namesakes = [i for i, one in enumerate(found.entities) if one.name == entity.name]
+            ranked.choose_among(index, namesakes)
+        elif is_famous or is_registered:
             linked = float(row.sum())
             ranked.probabilities[index] = row / np.float32(linked + _NIL_ODDS * (1 - linked))

@@ -88,7 +88,7 @@ def _run_of_titles(form: str, *titles: str) -> str:
 def holds_title(entity: Entity, titles: Sequence[str]) -> bool:
     """Not so the "daughter of President X", whose description only mentions the office."""
     own = pattern(r"\b(?:of|to)\b").split(entity.description or "", maxsplit=1)[0]
-    return any(title in own for title in titles)
+    return any(pattern(rf"\b{title}\b").search(own) for title in titles)
 
 
 def may_hold(entity: Entity | None, titles: Sequence[str]) -> bool:

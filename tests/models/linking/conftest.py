@@ -27,7 +27,8 @@ Athens, Ohio | LOC | college town | Athens
 Alabama, Ohio | LOC | village | Alabama
 Barack Obama | PER | former president of the United States | Obama;奥巴马
 Michelle Obama | PER | American lawyer and author |
-Ron Paul | PER | American congressman from Texas | Paul
+Ron Paul | PER | presidential candidate from Texas | Paul
+Ada Paul | PER | president of Ruritania |
 Rand Paul | PER | American senator from Kentucky |
 Ken Griffey | PER | baseball outfielder of the 1970s |
 Ken Griffey Jr. | PER | baseball outfielder of the 1990s |

@@ -72,6 +72,7 @@ def test_places(links, marked, expected):
         ("[PER Otto Obama] leads the club. President [PER Obama] spoke.", None),
         ("Senator [PER Paul] objected.", "Rand Paul"),
         ("Mr [PER Paul] objected.", "Ron Paul"),
+        ("[PER Ron Paul] campaigned with President [PER Paul].", "Ada Paul"),
         ("[PER Ken Griffey Jr.] played beside [PER Ken Griffey].", "Ken Griffey"),
     ],
 )
@@ -86,7 +87,15 @@ def test_people_who_share_a_name(links, marked, last):
         ("Said 61-year-old bus driver [PER Emma Watson].", [None]),
         ("[PER Emma Watson], 47, of Hull, was charged.", [None]),
         ("[LOC Virginia], 90, has nine grandchildren.", [None]),
+        ("Eight-year-old [PER Emma Watson] won the race.", [None]),
+        ("[PER Emma Watson], 6, found the coin.", [None]),
+        ("[PER Emma Watson], who owns a flower shop, agreed.", [None]),
+        ("[PER Emma Watson], a mother of four, agreed.", [None]),
+        ("[LOC Virginia], 64, opened the door.", [None]),
         ("村民[PER 奥巴马]说。", [None]),
+        ("[PER 奥巴马]是一名货车司机，常走夜路。", [None]),
+        ("[PER 奥巴马]是一位司机的恩人。", [BARACK]),
+        ("[PER Emma Watson], who owns a shop chain, agreed.", ["Emma Watson"]),
         ("[PER Emma Watson], 35, said so.", ["Emma Watson"]),
         ("[PER Emma Watson], a former student at Brown, said so.", ["Emma Watson"]),
         ("[PER Emma Watson], a volunteer for the day, is an actress.", ["Emma Watson"]),
@@ -103,6 +112,10 @@ def test_strangers(links, marked, expected):
     ("marked", "expected"),
     [
         ("The [ORG Wexford Harriers Organisation] ([ORG WHO]) met. The [ORG WHO] ran.", [None] * 3),
+        ("The [ORG Wexford Harriers Organisation], or [ORG WHO], met.", [None] * 2),
+        ("The [ORG Wexford Harriers Organisation], better known as the [ORG WHO].", [None] * 2),
+        ("The [ORG WHO] ([ORG Wexford Harriers Organisation]) met.", [None] * 2),
+        ("Ask the [ORG Wexford Harriers Organisation] or [ORG WHO].", [None, WHO]),
         ("The [ORG World Health Organisation] ([ORG WHO]) met.", [None, WHO]),
         ("The [ORG Geneva Office] ([ORG WHO]) met.", [None, WHO]),
         (
@@ -113,6 +126,11 @@ def test_strangers(links, marked, expected):
 )
 def test_acronyms(links, marked, expected):
     assert links(marked) == expected
+
+
+def test_a_registered_name_is_linked_whatever_the_ranker_says(links):
+    assert links("[ORG World Health Organization Ltd]", [0.05]) == [WHO]
+    assert links("[ORG World Health Organizations]", [0.05]) == [None]
 
 
 def test_a_repeated_name_gets_one_answer(links):

@@ -40,6 +40,13 @@ def test_borders(finder, parse, marked, surfaces):
     assert [name.surface for name in names_of(body, mended)] == surfaces
 
 
+@pytest.mark.parametrize(("is_rare", "surfaces"), [(True, ["puma"]), (False, [])])
+def test_a_missed_brand_is_marked_unless_it_is_an_everyday_word(finder, parse, is_rare, surfaces):
+    body, spans = parse("Shares in puma fell in ohio, says a.org@puma.org.")
+    mended = SpanMender(body, profiles()["en"], finder, lambda _: is_rare).mend(spans)
+    assert [name.surface for name in names_of(body, mended)] == surfaces
+
+
 def test_a_name_before_a_ticker_is_an_exchange(finder, parse):
     body, spans = parse("([MISC Nasdaq]: PUM) and [MISC Nasdaq]: Prices fell")
     sure = [span._replace(score=1.0) for span in spans]
