@@ -18,6 +18,8 @@ from benchmarks.public_data import add_data_option
 from newslink.models.core import files
 from newslink.models.formats.json_lines import read_json_lines
 from newslink.models.kb import Entity, KnowledgeBase, resolve_kb
+from newslink.models.kb.entities import EntityRecord, without_qualifier
+from newslink.models.text.names import has_han
 
 # For each language: its news, and how many characters of an article to take. Names are densest at
 # the start, and many short parts hold more different ones than a few whole articles do.
@@ -27,6 +29,7 @@ UNLABELLED = {
 }
 _NAMELESS = re.compile(r"(?<=[a-z]{3}\. )(?:The|It|They|But|This|Some|There) [a-z, ]{30,140}\.")
 _ENTITIES_TO_DRAW_FROM = 300_000
+_KNOWN_ENTITIES = 5_000
 
 
 def opening(text: str, characters: int) -> str:
@@ -57,13 +60,32 @@ def without_misc(gold: Path) -> Iterable[dict[str, Any]]:
         yield document | {"mentions": [m for m in document["mentions"] if m["type"] != "MISC"]}
 
 
+def known_names(lang: str, entities: Iterable[EntityRecord]) -> Iterable[dict[str, Any]]:
+    """Today's best-known names, one to a document, for a recognizer's `names_from`."""
+    described = (one for one in entities if one.type in ("PER", "ORG", "LOC") and one.description)
+    for entity in sorted(described, key=lambda one: -(one.popularity or 0))[:_KNOWN_ENTITIES]:
+        aliases = generated_links.usual_names(entity)
+        if lang == "zh":
+            names = [alias for alias in aliases if has_han(alias) and len(alias) > 1]
+        else:
+            # A place's aliases include its adjectives, which are not of its type.
+            names = [without_qualifier(entity.name), *(aliases if entity.type == "ORG" else ())]
+            names = [name for name in names if not has_han(name) and "," not in name]
+        for name in names:
+            mention = {"start": 0, "end": len(name), "type": entity.type}
+            yield {"lang": lang, "text": name, "mentions": [mention]}
+
+
 def write_generated(data: Path, output: Path) -> None:
     articles = [document["text"] for document in unlabelled("en", data)]
     filler = [sentence for text in articles for sentence in _NAMELESS.findall(text)]
     with KnowledgeBase.open(resolve_kb(None)) as kb:
         known = list(itertools.islice(kb.records(), _ENTITIES_TO_DRAW_FROM))
     places, famous = generated_links.towns(known, filler, 2_500), generated_links.people(known, 700)
-    _write(output / "en-generated-world.jsonl", itertools.chain(places, famous))
+    peers = generated_links.peers(known, 500)
+    _write(output / "en-generated-world.jsonl", itertools.chain(places, famous, peers))
+    for lang in UNLABELLED:
+        _write(output / f"{lang}-known-names.jsonl", known_names(lang, known))
     people = (Entity(**row) for _, row in read_json_lines(data / "kb/people.jsonl.gz"))
     _write(output / "en-generated-people.jsonl", generated_links.people(people, 2_500))
 
