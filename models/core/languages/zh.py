@@ -37,11 +37,12 @@ PROFILE = LanguageProfile(
     markers=tuple("的了在是和为為对對于於"),
     recognizers={
         "web": ShippedRecognizer("ner-zh-web"),
+        "accurate": ShippedRecognizer("ner-zh", head="web"),
         "msra": ShippedRecognizer("ner-zh", head="msra"),
         "peoples-daily": ShippedRecognizer("ner-zh", head="peoples-daily"),
     },
     presets={
         "fast": PresetModels("web", "linker-zh"),
-        "accurate": PresetModels("web", "linker-zh"),
+        "accurate": PresetModels("accurate", "linker-zh"),
     },
 )
