@@ -12,7 +12,7 @@ from newslink.models.kb import Entity
 from newslink.models.linking.candidates import Candidates
 from newslink.models.linking.short_forms import Name
 
-# What is left to the candidates that a clue singles out. The rest allows for a misleading clue.
+# The least that a clue gives the candidates that it singles out. The rest allows for a misleading clue.
 _CLUE_PROBABILITY = 0.99
 _CHARACTERS_BEFORE = 40
 
@@ -39,7 +39,8 @@ class RankedNames:
         """Rules out all other candidates, and keeps the ranker's order among these."""
         chosen = np.zeros_like(self.probabilities[index])
         chosen[rows] = self.probabilities[index][rows] + 1e-9
-        self.probabilities[index] = chosen * (_CLUE_PROBABILITY / chosen.sum())
+        # A clue that agrees with a sure ranker must not make it less sure.
+        self.probabilities[index] = chosen * max(1.0, _CLUE_PROBABILITY / chosen.sum())
 
     def before(self, index: int, cue: str) -> regex.Match[str] | None:
         """Matches a cue that ends where the name begins, but for white space."""

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from newslink.models.core.languages import profiles
+from newslink.models.linking.clues.evidence import RankedNames
 from newslink.models.linking.config import Calibration
 from newslink.models.linking.decisions import decide
 from newslink.models.linking.document_names import DocumentNames, names_of
@@ -126,6 +127,13 @@ def test_strangers(links, marked, expected):
 )
 def test_acronyms(links, marked, expected):
     assert links(marked) == expected
+
+
+@pytest.mark.parametrize(("before", "after"), [(0.3, 0.99), (0.9999, 0.9999)])
+def test_a_clue_never_makes_its_choice_less_sure(before, after):
+    ranked = RankedNames("", profiles()["en"].cues, [], [], [np.array([before, 0.0001])])
+    ranked.choose_among(0, [0])
+    assert ranked.probabilities[0] == pytest.approx([after, 0])
 
 
 def test_a_registered_name_is_linked_whatever_the_ranker_says(links):
