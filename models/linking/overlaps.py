@@ -75,7 +75,7 @@ def overlaps(
         likeliest: The same names' keys, each with the entity that it usually means.
         words: The document's words.
     """
-    meant = [one and (one.name, one.description) for one in likeliest.values()]
+    meant = [(one.name, one.description) if one else None for one in likeliest.values()]
     numbers = {one: number for number, one in enumerate(dict.fromkeys(filter(None, meant)))}
     known, sources = _known_terms(likeliest, _vocabulary(words), numbers)
 

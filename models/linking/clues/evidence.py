@@ -12,7 +12,7 @@ from newslink.models.kb import Entity
 from newslink.models.linking.candidates import Candidates
 from newslink.models.linking.short_forms import Name
 
-# The least that a clue gives the candidates that it singles out. The rest allows for a misleading clue.
+# The least that the candidates singled out by a clue get. The rest allows for a misleading clue.
 _CLUE_PROBABILITY = 0.99
 _CHARACTERS_BEFORE = 40
 
