@@ -2,24 +2,25 @@
 
 import itertools
 
+import regex
+
 from newslink.models.core.languages import pattern
 from newslink.models.linking.clues.evidence import RankedNames
 from newslink.models.linking.short_forms import Name
 
-_OPENING = r"\s?[(（]\s?[\"“‘']?"
-_CLOSING = r"[\"”’']?\s?[)）]"
+_OPENING = regex.compile(r"\s?[(（]\s?[\"“‘']?")
+_CLOSING = regex.compile(r"[\"”’']?\s?[)）]")
 
 
 def defined_acronyms(ranked: RankedNames) -> dict[str, int]:
     """For each acronym's key, the index of the name that it stands for, which is longer."""
     defined: dict[str, int] = {}
+    text, cue = ranked.text, ranked.cues.known_as
+    known_as = pattern(cue) if cue else None
     for index, (first, second) in enumerate(itertools.pairwise(ranked.names)):
         between = first.end_char, second.start_char
-        in_brackets = pattern(_OPENING).fullmatch(ranked.text, *between) and ranked.after(
-            index + 1, _CLOSING
-        )
-        cue = ranked.cues.known_as
-        if in_brackets or (cue and pattern(cue).fullmatch(ranked.text, *between)):
+        in_brackets = _OPENING.fullmatch(text, *between) and _CLOSING.match(text, second.end_char)
+        if in_brackets or (known_as and known_as.fullmatch(text, *between)):
             if _is_acronym_of(second, first):
                 defined.setdefault(second.key, index)
             elif in_brackets and _is_acronym_of(first, second):

@@ -21,13 +21,13 @@ def favour_known_organizations(ranked: RankedNames) -> None:
             continue
         best = int(row.argmax())
         entity, evidence = found.entities[best], found.evidence[best]
+        if entity.type != "ORG":
+            continue
         # Only a large KB has counts of aliases. In a small one, every entity ranks high.
         is_famous = (
             evidence[Column.COUNT] and evidence[Column.ALIAS] and evidence[Column.FAME] >= _FAMOUS
         )
         is_registered = name.key != without_legal_form(name.key) == name_key(entity.name)
-        if entity.type != "ORG":
-            continue
         if is_registered and (" " in entity.name or evidence[Column.FAME] >= _FAMOUS):
             namesakes = [i for i, one in enumerate(found.entities) if one.name == entity.name]
             ranked.choose_among(index, namesakes)
