@@ -99,7 +99,7 @@ def test_a_kb_of_bare_names_links_them_and_takes_one_more(tmp_path):
     assert links(Annotator.load(kb=kb).annotate(text)) == expected | {"Tomas Varga": "p2"}
 
 
-def test_the_description_puts_the_right_namesake_first(tmp_path):
+def test_the_description_picks_the_right_namesake(tmp_path):
     people = {
         "keeper": ("football goalkeeper", "saved two penalties as his side won the cup final"),
         "banker": (
@@ -115,7 +115,7 @@ def test_the_description_puts_the_right_namesake_first(tmp_path):
     annotator = Annotator.load(kb=entity_file(tmp_path / "namesakes.jsonl", *entities))
     for entity_id, (_, deed) in people.items():
         (mention,) = annotator.annotate(f"Daniel Reyes {deed}.")
-        assert mention.candidates[0].entity_id == entity_id
+        assert mention.entity_id == entity_id
 
 
 def test_the_span_heads_find_names_without_the_crf():
