@@ -37,17 +37,6 @@ _TOWN_MENTIONS = (
     "He was taken to a hospital in {0}.",
     "Schools in {0} will reopen after the weekend.",
 )
-_PEER_MENTIONS = (
-    "The company has staff in {0} and {1}.",
-    "Prices rose in {0} but fell in {1}.",
-    "She travelled from {0} to {1} last week.",
-    "One case was found in {0}, and two more in {1}.",
-    "The scheme began in {0} and will reach {1} next year.",
-    "Unlike {0}, {1} has no such rule.",
-    "He divides his time between {0} and {1}.",
-)
-_PLACE_KIND = re.compile(r"[^,]*?\b(?:(?P<town>city|capital of)|(?P<region>state|province))\b")
-_PEERS_TO_DRAW_FROM = 150
 _PERSON_MENTIONS = (
     "{0}, the {role}, said that the decision had come too late.",
     "The {role} {0} has died, the family said.",
@@ -93,34 +82,6 @@ def towns(entities: Iterable[Named], filler: Sequence[str], count: int) -> Itera
             yield _document(parts if rng.random() < 0.7 else parts[::-1])
 
 
-def peers(entities: Iterable[EntityRecord], count: int) -> Iterator[dict[str, Any]]:
-    """A name that is both a town's and a region's stands beside another town, or another region."""
-    by_name: dict[str, dict[str, EntityRecord]] = defaultdict(dict)
-    for place in sorted(entities, key=_fame, reverse=True):
-        if place.type == "LOC" and (kind := _PLACE_KIND.match(place.description or "")):
-            for name in {_bare_name(place), *usual_names(place)}:
-                if name.isascii():
-                    by_name[name].setdefault(str(kind.lastgroup), place._replace(name=name))
-    shared = [
-        group
-        for _, group in sorted(by_name.items())
-        if len(group) > 1
-        and min(map(_fame, group.values())) * _MOST_FAME_RATIO >= max(map(_fame, group.values()))
-    ]
-    plain = defaultdict(list)
-    for name, group in sorted(by_name.items()):
-        for own_kind, place in group.items():
-            if len(group) == 1 and place.wikipedia == name:
-                plain[own_kind].append(place)
-    famous = {kind: sorted(own, key=_fame)[-_PEERS_TO_DRAW_FROM:] for kind, own in plain.items()}
-    rng = random.Random(0)
-    weights = [min(map(_fame, group.values())) ** 0.5 for group in shared]
-    for group in rng.choices(shared, weights, k=count):
-        own_kind, place = rng.choice(sorted(group.items()))
-        pair = rng.sample([place, rng.choice(famous[own_kind])], 2)
-        yield _document([_filled(rng.choice(_PEER_MENTIONS), pair)])
-
-
 def people(entities: Iterable[Named], count: int) -> Iterator[dict[str, Any]]:
     """A sentence gives the work of someone who has namesakes, or of a stranger with that name."""
     by_name = defaultdict(list)
@@ -140,12 +101,6 @@ def people(entities: Iterable[Named], count: int) -> Iterator[dict[str, Any]]:
             yield _document([stranger._replace(names=[(*n[:3], None) for n in stranger.names])])
         elif sum(_role_of(one) == _role_of(person) for one in group) == 1:
             yield _document([_filled(pattern, [person], role=_role_of(person))])
-
-
-def usual_names(entity: EntityRecord) -> list[str]:
-    """Its aliases, without the rare and the misspelled."""
-    most = max((alias.count or 0 for alias in entity.aliases), default=0)
-    return [alias.text for alias in entity.aliases if (alias.count or 0) >= most / 4]
 
 
 def _fame(entity: Named) -> float:

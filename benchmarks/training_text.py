@@ -60,11 +60,17 @@ def without_misc(gold: Path) -> Iterable[dict[str, Any]]:
         yield document | {"mentions": [m for m in document["mentions"] if m["type"] != "MISC"]}
 
 
+def usual_names(entity: EntityRecord) -> list[str]:
+    """Its aliases, without the rare and the misspelled."""
+    most = max((alias.count or 0 for alias in entity.aliases), default=0)
+    return [alias.text for alias in entity.aliases if (alias.count or 0) >= most / 4]
+
+
 def known_names(lang: str, entities: Iterable[EntityRecord]) -> Iterable[dict[str, Any]]:
     """Today's best-known names, one to a document, for a recognizer's `names_from`."""
     described = (one for one in entities if one.type in ("PER", "ORG", "LOC") and one.description)
     for entity in sorted(described, key=lambda one: -(one.popularity or 0))[:_KNOWN_ENTITIES]:
-        aliases = generated_links.usual_names(entity)
+        aliases = usual_names(entity)
         if lang == "zh":
             names = [alias for alias in aliases if has_han(alias) and len(alias) > 1]
         else:
@@ -82,8 +88,7 @@ def write_generated(data: Path, output: Path) -> None:
     with KnowledgeBase.open(resolve_kb(None)) as kb:
         known = list(itertools.islice(kb.records(), _ENTITIES_TO_DRAW_FROM))
     places, famous = generated_links.towns(known, filler, 2_500), generated_links.people(known, 700)
-    peers = generated_links.peers(known, 500)
-    _write(output / "en-generated-world.jsonl", itertools.chain(places, famous, peers))
+    _write(output / "en-generated-world.jsonl", itertools.chain(places, famous))
     for lang in UNLABELLED:
         _write(output / f"{lang}-known-names.jsonl", known_names(lang, known))
     people = (Entity(**row) for _, row in read_json_lines(data / "kb/people.jsonl.gz"))
