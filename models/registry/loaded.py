@@ -14,6 +14,7 @@ from newslink.models.ner.config import TaggerConfig
 from newslink.models.ner.inputs import WordPieces
 from newslink.models.registry.model_folder import read_card
 from newslink.models.registry.selection import TaggerChoice, linker_for, tagger_for
+from newslink.models.runtime.heap import trim_heap
 from newslink.models.text.chunks import Chunker
 
 if TYPE_CHECKING:
@@ -113,6 +114,9 @@ class LoadedModels:
         with self._loading_lock:
             if key not in self._parts:
                 began = time.perf_counter()
+                # Loading is a worker's peak of memory, so it starts and ends with none to spare.
+                trim_heap()
                 self._parts[key] = load()
+                trim_heap()
                 self._load_seconds[threading.get_ident()] += time.perf_counter() - began
             return self._parts[key]  # type: ignore[no-any-return]
