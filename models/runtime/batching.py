@@ -46,7 +46,11 @@ def map_batches(
 
     results: dict[int, Result] = {}
     waiting = list(batches_by_length(lengths, runtime.token_budget))
-    if runtime.device.type == "cpu" and len(waiting) > 1 and (threads := batch_threads()):
+    on_cpu, cores = runtime.device.type == "cpu", torch.get_num_threads()
+    if on_cpu and len(waiting) == 1 and len(items) >= cores:
+        # A stream's few articles fit in one batch, and are done sooner with a share for each core.
+        waiting = [waiting[0][core::cores] for core in range(cores)]
+    if on_cpu and len(waiting) > 1 and (threads := batch_threads()):
         largest_first = sorted(waiting, key=lambda batch: -len(batch) * lengths[batch[-1]])
         for batch, collect in zip(largest_first, threads.map(run, largest_first), strict=True):
             results.update(zip(batch, collect(), strict=True))

@@ -112,12 +112,15 @@ def test_a_batch_is_halved_until_it_fits_in_memory():
         map_batches(launch_within(0), items, items, ON_A_GPU)
 
 
-def test_batches_in_threads_come_back_in_order():
+@pytest.mark.parametrize(
+    "items", [[900, 1500, 3, 2000, 700, 1100], [30, 10, 20]], ids=["many", "one shared out"]
+)
+def test_batches_in_threads_come_back_in_order(items):
     def launch(batch):
         threads.add((threading.current_thread().name[:14], torch.get_num_threads()))
         return lambda: [-item for item in batch]
 
-    threads, items, before = set(), [900, 1500, 3, 2000, 700, 1100], torch.get_num_threads()
+    threads, before = set(), torch.get_num_threads()
     torch.set_num_threads(2)
     try:
         assert map_batches(launch, items, items, Runtime(CPU, "fp32")) == [-item for item in items]
