@@ -11,8 +11,8 @@ from tests.release import contract, stored
 from tests.release.stored import model_flags, newslink, run_command
 
 RECORDED = contract.recorded()
-# Which KB is used with no option is not part of the contract.
-FREE_DEFAULTS = {"--kb"}
+# The contract covers neither the KB that is used with no option, nor how soon a stream commits.
+FREE_DEFAULTS = {"--kb", "--batch-seconds"}
 
 
 @pytest.mark.parametrize("command", RECORDED["commands"])

@@ -20,7 +20,7 @@ class StreamOptions:
     stall_seconds: float = 1800
     accept_data_loss: bool = False
     batch_size: int = 256
-    batch_seconds: float = 1.0
+    batch_seconds: float = 0.5
     metrics_address: str | None = None
     upkeep: bool = False
     expire_after: timedelta | None = None
