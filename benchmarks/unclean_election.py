@@ -18,6 +18,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from kafka import KafkaAdminClient, KafkaProducer
+from kafka.errors import KafkaConnectionError
 
 from tests import crashes, outputs
 from tests.integration.maven import Jvm, free_ports
@@ -90,7 +91,11 @@ def wait_until(event: str, condition: Callable[[], bool]) -> None:
 
 def trial(nodes: Nodes, admin: KafkaAdminClient, folder: Path) -> bool:
     def has_replicas(*in_step: int) -> bool:
-        partitions = admin.describe_topics([TOPIC])[0]["partitions"]
+        try:
+            partitions = admin.describe_topics([TOPIC])[0]["partitions"]
+        except KafkaConnectionError:
+            # The client may ask the broker that was just killed.
+            return False
         states = [(each["leader_id"], sorted(each["isr_nodes"])) for each in partitions]
         return states == [(in_step[0], sorted(in_step))]
 
