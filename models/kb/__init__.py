@@ -9,14 +9,17 @@ from newslink.models.kb.build import (
     remove_entities,
 )
 from newslink.models.kb.entities import AliasMatch, Entity
+from newslink.models.kb.facts import NO_FACTS, Facts
 from newslink.models.kb.knowledge_base import KnowledgeBase
 from newslink.models.kb.resolve import resolve_kb
 from newslink.models.kb.versions import current_version
 
 __all__ = [
+    "NO_FACTS",
     "AliasMatch",
     "BuildReport",
     "Entity",
+    "Facts",
     "KnowledgeBase",
     "add_entities",
     "block_alias",

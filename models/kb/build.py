@@ -14,7 +14,13 @@ from newslink.models.kb.entities import Alias, EntityRecord
 from newslink.models.kb.entity_files import MAX_NAME_CHARACTERS, place_word, read_entity_file
 from newslink.models.kb.knowledge_base import KnowledgeBase
 from newslink.models.kb.locations import SHIPPED_KBS, local_path, source_path
-from newslink.models.kb.look_alikes import LookAlike, compare_sources, listed, same_entities
+from newslink.models.kb.look_alikes import (
+    MAX_COMPARED_ENTITIES,
+    LookAlike,
+    compare_sources,
+    listed,
+    same_entities,
+)
 from newslink.models.kb.pool import DuplicateIdError, EntityPool
 from newslink.models.kb.priors import leading_popularities, with_counts
 from newslink.models.kb.segment import Segment, write_segment
@@ -269,6 +275,8 @@ def _load_all(pool: EntityPool, paths: Sequence[Path]) -> list[int]:
         sizes.append(_load(pool, number, path))
         if not sizes[-1]:
             raise UserError(f"{path} holds no entities")
+        if not path.is_dir() and sizes[-1] <= MAX_COMPARED_ENTITIES:
+            pool.mark_own(number)
     return sizes
 
 

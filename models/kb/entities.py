@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 from pydantic_core import from_json, to_json
 
+from newslink.models.kb.facts import NO_FACTS, Facts, pack_facts, unpack_facts
+
 
 @dataclass(frozen=True, slots=True)
 class Entity:
@@ -18,6 +20,7 @@ class Entity:
     wikidata: str | None = None
     gold_count: int = 0
     """How often it was the answer in the gold files given as `--counts`."""
+    facts: Facts = NO_FACTS
 
 
 class AliasMatch(NamedTuple):
@@ -49,7 +52,7 @@ _NO_CURATION = Curation()
 
 
 class EntityRecord(NamedTuple):
-    """All that a KB holds about one entity. The first fields are those of `Entity`."""
+    """All that a KB holds about one entity. The first eight fields are those of `Entity`."""
 
     id: str
     name: str
@@ -64,6 +67,12 @@ class EntityRecord(NamedTuple):
     curation: Curation = _NO_CURATION
     properties: tuple[tuple[str, str], ...] = ()
     """The other columns of its entity file, sorted."""
+    facts: Facts = NO_FACTS
+    is_own: bool = False
+    """Whether it is on a list of the user's, or is merged with one that is."""
+
+    def entity(self) -> Entity:
+        return Entity(*self[:8], self.facts)
 
     def curated(self, **changes: tuple[str, ...]) -> "EntityRecord":
         return self._replace(curation=self.curation._replace(**changes))
@@ -78,6 +87,8 @@ class EntityRecord(NamedTuple):
             to_json(aliases) if aliases else None,
             to_json(self.curation._asdict()) if any(self.curation) else None,
             to_json(dict(self.properties)) if self.properties else None,
+            pack_facts(self.facts),
+            1 if self.is_own else None,
         )
 
     @classmethod
@@ -89,7 +100,8 @@ class EntityRecord(NamedTuple):
         if row[10]:
             curation = Curation(**{key: tuple(each) for key, each in from_json(row[10]).items()})
         properties = tuple(from_json(row[11]).items()) if row[11] else ()
-        return cls._make((*row[:8], blocked, aliases, curation, properties))
+        facts = unpack_facts(row[12])
+        return cls._make((*row[:8], blocked, aliases, curation, properties, facts, bool(row[13])))
 
 
 RECORD_COLUMNS = ", ".join(EntityRecord._fields)
@@ -138,6 +150,8 @@ def merge_records(earlier: EntityRecord, later: EntityRecord) -> EntityRecord:
         merge_aliases(later.aliases + former_name + earlier.aliases),
         _merged_curation(earlier, later),
         tuple(sorted(dict(earlier.properties + later.properties).items())),
+        later.facts.over(earlier.facts),
+        earlier.is_own or later.is_own,
     )
 
 

@@ -11,6 +11,7 @@ from typing import Self, TypeVar
 from newslink.models.core.errors import UserError
 from newslink.models.kb.corrections import Corrections
 from newslink.models.kb.entities import AliasMatch, Entity, EntityRecord
+from newslink.models.kb.facts import IDENTIFIERS
 from newslink.models.kb.segment import Segment, match_if_unblocked
 from newslink.models.kb.versions import read_manifest, segment_path
 
@@ -83,6 +84,10 @@ class KnowledgeBase:
                 return entity
         return None
 
+    def is_own(self, entity_id: str) -> bool:
+        """Whether the entity is on a list of the user's, or is merged with one that is."""
+        return any(record.is_own for record in self.find("id", entity_id))
+
     def current_id(self, entity_id: str) -> str:
         """The id of the entity that has replaced this one, or else the same id."""
         replacement = self.corrections.current_ids.get(entity_id)
@@ -98,8 +103,8 @@ class KnowledgeBase:
         )
 
     def find(self, column: str, value: str) -> list[EntityRecord]:
-        """Whole records by `id`, `wikidata` or `wikipedia`."""
-        if column not in ("id", "wikidata", "wikipedia"):
+        """Whole records by `id`, `wikidata`, `wikipedia` or an identifier such as `cik`."""
+        if column not in ("id", "wikidata", "wikipedia", *IDENTIFIERS):
             raise ValueError(f"entities are not indexed by {column}")
         return [
             record

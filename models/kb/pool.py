@@ -60,6 +60,9 @@ class EntityPool:
             ).fetchone()
             raise DuplicateIdError(last[2], last[1], first_place) from None
 
+    def mark_own(self, source: int) -> None:
+        self._database.execute("UPDATE pool SET is_own = 1 WHERE source = ?", (source,))
+
     def unify_popularity(self) -> None:
         """Puts each source's popularity, by rank, on the scale of the source that has most."""
         sizes = self._database.execute(

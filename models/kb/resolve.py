@@ -9,7 +9,7 @@ from newslink.models.kb.locations import WORLD, cache_folder, file_digest, sourc
 from newslink.models.kb.versions import FORMAT, is_kb, read_manifest
 
 # Raise it when the same file would make another KB, so that caches are made anew.
-_FILE_RECIPE = 1
+_FILE_RECIPE = 2
 
 
 def resolve_kb(kb: str | Path | None) -> Path:

@@ -23,6 +23,7 @@ from newslink.models.kb.entities import (
     EntityRecord,
     without_qualifier,
 )
+from newslink.models.kb.facts import IDENTIFIERS, NO_FACTS, unpack_facts
 from newslink.models.text.names import has_han, name_key
 
 _UNKNOWN_COUNT = -1  # A primary key cannot hold a null.
@@ -30,16 +31,13 @@ _WRITE_BATCH = 200
 # The file starts with the best known entities. Mapping the rest too would soon make all of it count
 # towards each worker's memory.
 _MAPPED_BYTES = 32 << 20
-_ENTITY_COLUMNS = "e.id, e.name, e.type, e.description, e.popularity, e.wikipedia, e.wikidata, \
-e.gold_count"
-# The segments of release 0.1.0 have neither of the last two columns.
-_RELEASED_COLUMNS = ", ".join([*EntityRecord._fields[:-2], "NULL", "NULL"])
 
 _TABLES = f"""
 CREATE TABLE entities (number INTEGER PRIMARY KEY, {RECORD_COLUMNS});
 CREATE TABLE aliases (
     key, gold_count, count, number, listed, PRIMARY KEY (key, gold_count DESC, count DESC, number)
 ) WITHOUT ROWID;
+CREATE TABLE identifiers (scheme, value, number, PRIMARY KEY (scheme, value, number)) WITHOUT ROWID;
 CREATE TABLE hidden (id PRIMARY KEY) WITHOUT ROWID;
 CREATE VIRTUAL TABLE words USING fts5(
     terms, content='', columnsize=0, detail=none, tokenize="ascii tokenchars '&+'"
@@ -83,7 +81,7 @@ def match_if_unblocked(record: EntityRecord, key: str) -> AliasMatch | None:
     """What the alias table would hold for this key, if the entity had no blocks."""
     for own_key, gold_count, count, _, listed in _index_rows(0, record._replace(blocked=()))[0]:
         if own_key == key:
-            return AliasMatch(Entity(*record[:8]), None if count < 0 else count, gold_count, listed)
+            return AliasMatch(record.entity(), None if count < 0 else count, gold_count, listed)
     return None
 
 
@@ -112,6 +110,18 @@ def _index_rows(number: int, record: EntityRecord) -> tuple[list[tuple[Any, ...]
     return rows, " ".join(terms)
 
 
+def _identifiers(batch: Iterable[tuple[int, EntityRecord]]) -> Iterator[tuple[str, str, int]]:
+    for number, record in batch:
+        if record.facts is not NO_FACTS:
+            for scheme in IDENTIFIERS:
+                if value := getattr(record.facts, scheme):
+                    yield scheme, value, number
+
+
+def _entity(row: tuple[Any, ...]) -> Entity:
+    return Entity(*row[:8], unpack_facts(row[8]))  # type: ignore[call-arg]
+
+
 def write_segment(
     path: Path,
     records: Iterable[EntityRecord],
@@ -130,8 +140,7 @@ def write_segment(
         database.executescript(f"{_TABLES} PRAGMA user_version={int(counts_all_names)}")
         while batch := list(itertools.islice(numbered, _WRITE_BATCH)):
             entities = [(number, *record.to_row()) for number, record in batch]
-            # An entity that release 0.1.0 could hold gives the digest that it gave then.
-            digest.update(to_json([row if row[-1] or row[-2] else row[:-2] for row in entities]))
+            digest.update(to_json(entities))
             indexed = {number: _index_rows(number, record) for number, record in batch}
             database.executemany(
                 f"INSERT INTO entities VALUES (?, {RECORD_PLACEHOLDERS})", entities
@@ -144,6 +153,7 @@ def write_segment(
                 "INSERT INTO words (rowid, terms) VALUES (?, ?)",
                 ((number, terms) for number, (_, terms) in indexed.items()),
             )
+            database.executemany("INSERT INTO identifiers VALUES (?, ?, ?)", _identifiers(batch))
         hidden_rows = [(entity_id,) for entity_id in sorted(set(hidden))]
         digest.update(to_json(hidden_rows))
         database.executemany("INSERT INTO hidden VALUES (?)", hidden_rows)
@@ -163,8 +173,14 @@ class Segment:
         self._database.executescript(f"PRAGMA trusted_schema=OFF; PRAGMA mmap_size={_MAPPED_BYTES}")
         self.size: int = self._query("SELECT coalesce(max(number), 0) FROM entities")[0][0]
         self.counts_all_names = bool(self._query("PRAGMA user_version")[0][0])
-        self._is_curated = bool(self._query("SELECT 1 FROM sqlite_master WHERE name = 'corrected'"))
-        self._columns = RECORD_COLUMNS if self._is_curated else _RELEASED_COLUMNS
+        # The segments of earlier releases lack the later columns, and the tables that go with them.
+        stored = {column for _, column, *_ in self._query("PRAGMA table_info(entities)")}
+        self._is_curated, self._has_facts = "curation" in stored, "facts" in stored
+        columns = {name: name if name in stored else "NULL" for name in EntityRecord._fields}
+        self._columns = ", ".join(columns.values())
+        self._entity_columns = ", ".join(
+            [*(f"e.{name}" for name in EntityRecord._fields[:8]), columns["facts"]]
+        )
 
     def close(self) -> None:
         self._database.close()
@@ -175,14 +191,14 @@ class Segment:
 
     def matches(self, key: str, limit: int) -> list[AliasMatch]:
         rows = self._query(
-            f"SELECT {_ENTITY_COLUMNS}, a.count, a.gold_count, a.listed "
+            f"SELECT {self._entity_columns}, a.count, a.gold_count, a.listed "
             "FROM aliases a CROSS JOIN entities e USING (number) WHERE a.key = ? "
             "ORDER BY a.gold_count DESC, a.count DESC, a.number LIMIT ?",
             key,
             limit,
         )
         return [
-            AliasMatch(Entity(*row[:8]), None if row[8] < 0 else row[8], row[9], bool(row[10]))
+            AliasMatch(_entity(row), None if row[9] < 0 else row[9], row[10], bool(row[11]))
             for row in rows
         ]
 
@@ -194,25 +210,29 @@ class Segment:
         if not query:
             return []
         rows = self._query(
-            f"SELECT {_ENTITY_COLUMNS}, e.blocked FROM words CROSS JOIN entities e "
+            f"SELECT {self._entity_columns}, e.blocked FROM words CROSS JOIN entities e "
             "ON e.number = words.rowid WHERE words MATCH ? ORDER BY words.rowid LIMIT ?",
             query,
             limit,
         )
         return [
-            (
-                Entity(*row[:8]),
-                bool(row[8]) and key in map(name_key, from_json(row[8])),
-            )
-            for row in rows
+            (_entity(row), bool(row[9]) and key in map(name_key, from_json(row[9]))) for row in rows
         ]
 
     def get(self, entity_id: str) -> Entity | None:
-        rows = self._query(f"SELECT {_ENTITY_COLUMNS} FROM entities e WHERE id = ?", entity_id)
-        return Entity(*rows[0]) if rows else None
+        rows = self._query(f"SELECT {self._entity_columns} FROM entities e WHERE id = ?", entity_id)
+        return _entity(rows[0]) if rows else None
 
     def find(self, column: str, value: str) -> list[EntityRecord]:
-        rows = self._query(f"SELECT {self._columns} FROM entities WHERE {column} = ?", value)
+        wanted = f"{column} = ?"
+        if column in IDENTIFIERS:
+            if not self._has_facts:
+                return []
+            wanted = (
+                "number IN "
+                f"(SELECT number FROM identifiers WHERE scheme = '{column}' AND value = ?)"
+            )
+        rows = self._query(f"SELECT {self._columns} FROM entities WHERE {wanted}", value)
         return [EntityRecord.from_row(row) for row in rows]
 
     def records(self) -> Iterator[EntityRecord]:

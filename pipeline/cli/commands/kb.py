@@ -92,6 +92,7 @@ def lookup(
             aliases = [alias.text for alias in record.aliases if alias.text != entity.name]
             if as_json:
                 extra = {
+                    "facts": entity.facts.known(),
                     "aliases": aliases,
                     "blocked_aliases": record.blocked,
                     "pinned_aliases": record.curation.pinned,
@@ -109,6 +110,7 @@ def lookup(
                 "popularity": None if entity.popularity is None else f"{entity.popularity:,.10g}",
                 "wikipedia": entity.wikipedia,
                 "wikidata": entity.wikidata,
+                **entity.facts.known(),
                 "aliases": " | ".join(aliases[:12]) + (" | ..." if aliases[12:] else ""),
                 "blocked": " | ".join(record.blocked),
                 "pinned": " | ".join(record.curation.pinned),
@@ -117,7 +119,9 @@ def lookup(
                 "properties": " | ".join(map(": ".join, record.properties)),
             }
             print(entity.name + ("  (holds the name)" if match == "part" else ""))
-            print(*(f"  {label:12}{fact}" for label, fact in facts.items() if fact), sep="\n")
+            for label, fact in facts.items():
+                if fact not in (None, ""):
+                    print(f"  {label:12}{fact}")
     if not found and not as_json:
         print(f"No entity is named {name!r}.")
 
