@@ -52,8 +52,8 @@ FROM (
 def write_tables(path: Path, readings: int) -> None:
     import duckdb
 
-    from newslink.pipeline.store.folder import OutputFolder
     from newslink.transforms.sinks.schemas import TABLES
+    from newslink.transforms.store.folder import OutputFolder
 
     with OutputFolder(path) as folder:
         for start in range(0, readings, DOCUMENTS_A_COMMIT):

@@ -17,7 +17,7 @@ from newslink.models.registry.selection import pin
 from newslink.pipeline.jobs.options import JobOptions
 from newslink.pipeline.jobs.relink.choice import Wanted, choose
 from newslink.pipeline.jobs.relink.job import relink_folder
-from newslink.pipeline.store.folder import OutputFolder
+from newslink.transforms.store.folder import OutputFolder
 from tests import outputs
 from tests.tiny_models import build_tiny_models
 

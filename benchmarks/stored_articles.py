@@ -5,9 +5,9 @@ import string
 from collections.abc import Iterable
 
 from newslink.models.core.records import AnnotatedDocument, Candidate, Document, Mention
-from newslink.pipeline.store.folder import OutputFolder
 from newslink.transforms.sinks.rows import RowContext, to_table
 from newslink.transforms.sources.units import SourceRange
+from newslink.transforms.store.folder import OutputFolder
 
 SOURCE = "kafka:news/0"
 WORDS_AN_ARTICLE = 600

@@ -16,9 +16,9 @@ from newslink.models.core import files
 from newslink.pipeline.graph.export.job import export_graph
 from newslink.pipeline.graph.export.options import ExportOptions
 from newslink.pipeline.store.compaction import compact
-from newslink.pipeline.store.folder import OutputFolder
 from newslink.pipeline.store.upkeep import Upkeep
 from newslink.pipeline.store.verification import verify
+from newslink.transforms.store.folder import OutputFolder
 
 MOST_FILES = 100
 ALLOWED_RATIO = 2

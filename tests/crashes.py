@@ -122,7 +122,7 @@ def on_step(step, action, operations=("rename", "remove"), patch=setattr):
 
 def die_in_commit(step, operations=("rename", "remove")):
     """Counts steps from when the workers have finished and the driver takes over."""
-    from newslink.pipeline.store.attempt import Attempt
+    from newslink.transforms.store.attempt import Attempt
 
     add_file = Attempt.add_file
 

@@ -13,7 +13,7 @@ import apache_beam as beam
 from apache_beam.utils.windowed_value import WindowedValue
 
 from newslink.models.core.records import Document, Reject
-from newslink.transforms.sinks.staging import Ticket
+from newslink.transforms.sinks.staging import TaskContext
 from newslink.transforms.tally import Tally
 
 BATCH_ARTICLES = 256
@@ -29,7 +29,7 @@ class ArticleBatch(Generic[Article]):
     items: Sequence[Article | Reject]
     tally: Tally = field(default_factory=Tally)
     # In `run` and `stream`: the task that was read, and which of its batches this is.
-    ticket: Ticket | None = None
+    context: TaskContext | None = None
     index: int = 0
     is_last: bool = True
     # After `Batch`: the timestamp, windows and pane of each item, for `Unbatch` to restore.

@@ -24,12 +24,12 @@ from newslink.pipeline.jobs.plan import Plan, Planner
 from newslink.pipeline.jobs.runners import open_runner
 from newslink.pipeline.jobs.summary import summarize
 from newslink.pipeline.jobs.work import Work, blame
-from newslink.pipeline.store.attempt import Attempt
-from newslink.pipeline.store.folder import OutputFolder
-from newslink.pipeline.store.state import SourceState, advanced
 from newslink.transforms.sinks.rows import RowContext
-from newslink.transforms.sinks.staging import Receipt, Ticket
+from newslink.transforms.sinks.staging import FileManifest, TaskContext
 from newslink.transforms.sources.read import Task
+from newslink.transforms.store.attempt import Attempt
+from newslink.transforms.store.folder import OutputFolder
+from newslink.transforms.store.state import SourceState, advanced
 from newslink.transforms.tally import Tally
 
 _NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -43,7 +43,7 @@ class _Staged:
     plan: Plan
     attempt: Attempt
     model: ModelOptions
-    receipts: list[Receipt]
+    manifests: list[FileManifest]
     seconds: float
 
 
@@ -62,7 +62,7 @@ class Job:
         self._model = model
         self._started_at = datetime.now(UTC)
         self._started = time.perf_counter()
-        self._uncommitted: deque[list[Ticket]] = deque()
+        self._uncommitted: deque[list[TaskContext]] = deque()
         self.pinned = pin(model)
 
     def __enter__(self) -> Self:
@@ -116,8 +116,8 @@ class Job:
 
     def records_staged(self) -> int:
         """Roughly how many records are written but not committed. Another thread may ask."""
-        tickets = [ticket for tickets in self._uncommitted.copy() for ticket in tickets]
-        return sum(r.stop - r.start for each in tickets if each.is_written() for r in each.ranges)
+        contexts = [context for contexts in self._uncommitted.copy() for context in contexts]
+        return sum(r.stop - r.start for each in contexts if each.is_written() for r in each.ranges)
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -164,47 +164,49 @@ class Job:
     def _stage(self, plan: Plan, sources: Mapping[str, SourceState]) -> _Staged:
         self.pinned = model = pin(self._model)
         attempt = self.folder.begin()
-        tickets = []
+        contexts = []
         for number, task in enumerate(plan.tasks):
-            contexts = {}
+            rows = {}
             for source in (each.source for each in task.ranges):
                 # Of two versions of an article, the later in the input wins on any runner.
                 attempt.processed_at += timedelta(microseconds=1)
-                contexts[source] = RowContext(
+                rows[source] = RowContext(
                     processed_at=attempt.processed_at,
                     commit_seq=attempt.commit_seq,
                     # Record ids hold it, so a repeat needs one that no reading of the source has.
                     reading=-attempt.commit_seq if plan.repeats else sources[source].reading,
                     store_text=self.options.store_text,
                 )
-            tickets.append(
-                Ticket(folder=attempt.path, number=number, ranges=task.ranges, contexts=contexts)
+            contexts.append(
+                TaskContext(folder=attempt.path, number=number, ranges=task.ranges, rows=rows)
             )
-        self._uncommitted.append(tickets)
+        self._uncommitted.append(contexts)
         work = Work(
             runner=self._runner,
             options=self.options,
             model=model,
             staging=attempt.path,
-            tickets=tickets,
+            contexts=contexts,
             erased=self.folder.state.erased,
-            tasks=[Task(t.units, ticket) for t, ticket in zip(plan.tasks, tickets, strict=True)],
+            tasks=[Task(t.units, context) for t, context in zip(plan.tasks, contexts, strict=True)],
         )
-        suspects = {t.number for t in tickets if any(map(self.folder.crashes.deaths, t.ranges))}
+        suspects = {t.number for t in contexts if any(map(self.folder.crashes.deaths, t.ranges))}
         started = time.perf_counter()
-        receipts = work.run(suspects)
-        return _Staged(plan, attempt, model, receipts, time.perf_counter() - started)
+        manifests = work.run(suspects)
+        return _Staged(plan, attempt, model, manifests, time.perf_counter() - started)
 
     def _commit(self, staged: _Staged, planner: Planner) -> None:
         started = time.perf_counter()
         tally = Tally()
-        for receipt in staged.receipts:
-            rows = receipt.rows.get("documents", 0) + receipt.rows.get("rejects", 0)
-            if rows != receipt.tally.records:
-                raise RuntimeError(f"{receipt.tally.records} records gave the rows {receipt.rows}")
-            tally.add(receipt.tally)
-            for table in receipt.rows:
-                staged.attempt.add_file(table, files.place(receipt.file(table)))
+        for manifest in staged.manifests:
+            rows = manifest.rows.get("documents", 0) + manifest.rows.get("rejects", 0)
+            if rows != manifest.tally.records:
+                raise RuntimeError(
+                    f"{manifest.tally.records} records gave the rows {manifest.rows}"
+                )
+            tally.add(manifest.tally)
+            for table in manifest.rows:
+                staged.attempt.add_file(table, files.place(manifest.file(table)))
         record = self.folder.commit(
             staged.attempt,
             ranges=staged.plan.ranges,

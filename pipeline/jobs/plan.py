@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from newslink.models.core import files
-from newslink.pipeline.store.folder import OutputFolder
-from newslink.pipeline.store.state import CommitRecord, SourceState
 from newslink.transforms.sources.spool import SpooledUnits
 from newslink.transforms.sources.units import SourceRange, Unit
+from newslink.transforms.store.folder import OutputFolder
+from newslink.transforms.store.state import CommitRecord, SourceState
 from newslink.transforms.tally import Tally
 
 

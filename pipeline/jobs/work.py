@@ -19,11 +19,11 @@ from newslink.transforms.batches import ArticleBatch
 from newslink.transforms.inference.annotate import AnnotateBatches
 from newslink.transforms.inference.steps import DeviceUse
 from newslink.transforms.sinks.staging import (
-    Receipt,
-    Ticket,
+    FileManifest,
+    TaskContext,
     create_staged,
-    save_receipt,
-    saved_receipts,
+    save_manifest,
+    saved_manifests,
 )
 from newslink.transforms.sinks.write import Write
 from newslink.transforms.sources.files.units import DamagedFileError
@@ -42,17 +42,17 @@ class Work:
     options: JobOptions
     model: ModelOptions
     staging: Place
-    tickets: Sequence[Ticket]
+    contexts: Sequence[TaskContext]
     tasks: Sequence[Task]
     erased: Collection[str]
 
-    def run(self, suspects: Collection[int]) -> list[Receipt]:
-        """Receipts that hold every task once, in the tasks' order.
+    def run(self, suspects: Collection[int]) -> list[FileManifest]:
+        """Manifests that hold every task once, in the tasks' order.
 
         A task that was at work in a failure, or is among the `suspects` of an earlier crash, is
         first tried record by record. Before its last try, it also runs alone.
         """
-        receipts: list[Receipt] = []
+        manifests: list[FileManifest] = []
         failures: Counter[int] = Counter()
         pending = list(range(len(self.tasks)))
         restarts = 0
@@ -63,8 +63,8 @@ class Work:
             except (UserError, OSError, DamagedFileError):
                 raise
             except DeviceError as error:
-                for ticket in self.tickets:
-                    ticket.unmark()
+                for context in self.contexts:
+                    context.unmark()
                 restarts += 1
                 if restarts > _TRIES:
                     # Not a DeviceError, for which the driver too would start again.
@@ -72,18 +72,18 @@ class Work:
                 if not self.runner.restart_failed_workers():
                     raise
                 _log.warning("%s; its worker was restarted", error)
-                pending = self._take_receipts(receipts, pending)
+                pending = self._take_manifests(manifests, pending)
             except Exception as error:
                 self._count_failure(error, chosen, failures)
-                pending = self._take_receipts(receipts, pending)
+                pending = self._take_manifests(manifests, pending)
             else:
-                if (left := self._take_receipts(receipts, pending)) == pending:
+                if (left := self._take_manifests(manifests, pending)) == pending:
                     raise JobError(
                         f"the workers' files are not in {self.staging}; "
                         "every machine must mount the output folder at the same path"
                     )
                 pending = left
-        return sorted(receipts, key=lambda receipt: receipt.tasks)
+        return sorted(manifests, key=lambda manifest: manifest.tasks)
 
     def _run_pipeline(self, numbers: Sequence[int], suspects: Collection[int]) -> None:
         def build(pipeline: beam.Pipeline) -> None:
@@ -98,30 +98,30 @@ class Work:
                 batches
                 | AnnotateBatches(self.model, use)
                 | "Write" >> beam.ParDo(Write(str(self.staging), create=create_staged))
-                | "SaveReceipt" >> beam.Map(save_receipt)
+                | "SaveManifest" >> beam.Map(save_manifest)
             )
 
         share = math.ceil(len(numbers) / self.runner.workers())
         self.runner.run(build, bundle_size=1 if suspects else min(share, _MOST_TASKS_A_BUNDLE))
 
-    def _take_receipts(self, taken: list[Receipt], pending: Sequence[int]) -> list[int]:
-        """Adds the receipts that repeat no task, and returns the tasks that still have none."""
+    def _take_manifests(self, taken: list[FileManifest], pending: Sequence[int]) -> list[int]:
+        """Adds the manifests that repeat no task, and returns the tasks that still have none."""
         left = Counter(pending)
-        for receipt in saved_receipts(self.staging):
-            if Counter(receipt.tasks) <= left:
-                taken.append(receipt)
-                left -= Counter(receipt.tasks)
+        for manifest in saved_manifests(self.staging):
+            if Counter(manifest.tasks) <= left:
+                taken.append(manifest)
+                left -= Counter(manifest.tasks)
         return list(left)
 
     def _count_failure(
         self, error: Exception, numbers: Sequence[int], failures: Counter[int]
     ) -> None:
-        running = {n: ranges for n in numbers if (ranges := self.tickets[n].running())}
+        running = {n: ranges for n in numbers if (ranges := self.contexts[n].running())}
         if not running:
             raise error
         _log.warning("a batch failed and will be tried again", exc_info=not failures)
         for number, ranges in running.items():
-            self.tickets[number].unmark()
+            self.contexts[number].unmark()
             failures[number] += 1
             if failures[number] == _TRIES:
                 cause = f"{type(error).__name__}: {error}".splitlines()[0]
@@ -138,12 +138,12 @@ class _Probe(beam.DoFn):  # type: ignore[misc]
     def process(self, batch: ArticleBatch[Document]) -> Iterator[ArticleBatch[Document]]:
         from newslink.models.annotator import shared_annotator
 
-        if batch.ticket and batch.ticket.number in self._suspects:
+        if batch.context and batch.context.number in self._suspects:
             for item in batch.items:
                 record = SourceRange(item.source, item.position, item.position + 1)
-                batch.ticket.mark_running([record])
+                batch.context.mark_running([record])
                 shared_annotator(self._model).annotate_documents([item])
-            batch.ticket.mark_running(batch.ticket.ranges)
+            batch.context.mark_running(batch.context.ranges)
         yield batch
 
 

@@ -1,1 +1,1 @@
-"""The output folder: its tables, its record of progress, and commits."""
+"""What is done to whole output folders: snapshots, checks, upkeep, compaction and erasure."""

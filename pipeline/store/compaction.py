@@ -9,12 +9,12 @@ import pyarrow as pa
 
 from newslink.models.core import files
 from newslink.models.core.errors import UserError
-from newslink.pipeline.store import clock
 from newslink.pipeline.store.erasure import erase_rows
-from newslink.pipeline.store.folder import OutputFolder
-from newslink.pipeline.store.parts import last_commit, read_parts
-from newslink.pipeline.store.state import State, check_output_folder
 from newslink.transforms.sinks.schemas import TABLES
+from newslink.transforms.store import clock
+from newslink.transforms.store.folder import OutputFolder
+from newslink.transforms.store.parts import last_commit, read_parts
+from newslink.transforms.store.state import State, check_output_folder
 
 # Of rows in memory; compressed, a file takes a third of this or less.
 FILE_BYTES = 1 << 30

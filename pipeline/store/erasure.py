@@ -14,14 +14,14 @@ import pyarrow.compute as pc
 
 from newslink.models.core import files
 from newslink.models.core.records import MAX_PAYLOAD_CHARACTERS, stable_id
-from newslink.pipeline.store.attempt import TableChange
-from newslink.pipeline.store.folder import OutputFolder
-from newslink.pipeline.store.layout import OWN_NAMES
-from newslink.pipeline.store.parts import open_part, read_parts, rewritten_name, table_of, tier_of
-from newslink.pipeline.store.state import check_output_folder
 from newslink.transforms.sinks.erased import ERASED, ERASED_DETAIL, names_any
 from newslink.transforms.sinks.rows import Row
 from newslink.transforms.sinks.schemas import REJECTS, TABLES
+from newslink.transforms.store.attempt import TableChange
+from newslink.transforms.store.folder import OutputFolder
+from newslink.transforms.store.layout import OWN_NAMES
+from newslink.transforms.store.parts import open_part, read_parts, rewritten_name, table_of, tier_of
+from newslink.transforms.store.state import check_output_folder
 
 
 @dataclass

@@ -12,11 +12,11 @@ import pyarrow as pa
 
 from newslink.models.core import files
 from newslink.models.core.errors import UserError
-from newslink.pipeline.store.clock import read_resets
-from newslink.pipeline.store.parts import in_table
-from newslink.pipeline.store.state import check_output_folder
-from newslink.pipeline.store.view import FolderView, open_view
 from newslink.transforms.sinks.schemas import TABLES
+from newslink.transforms.store.clock import read_resets
+from newslink.transforms.store.parts import in_table
+from newslink.transforms.store.state import check_output_folder
+from newslink.transforms.store.view import FolderView, open_view
 
 # Each thread holds buffers of its own, which cannot spill.
 _MEGABYTES_A_THREAD = 250

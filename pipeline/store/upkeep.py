@@ -19,9 +19,10 @@ import pyarrow.compute as pc
 from newslink.models.core import files
 from newslink.models.core.buckets import BucketError
 from newslink.models.core.errors import JobError
-from newslink.pipeline.store.attempt import TableChange
-from newslink.pipeline.store.folder import OutputFolder
-from newslink.pipeline.store.parts import (
+from newslink.transforms.sinks.schemas import TABLES
+from newslink.transforms.store.attempt import TableChange
+from newslink.transforms.store.folder import OutputFolder
+from newslink.transforms.store.parts import (
     UnreadablePartError,
     column_bounds,
     last_commit,
@@ -29,7 +30,6 @@ from newslink.pipeline.store.parts import (
     rewritten_name,
     tier_of,
 )
-from newslink.transforms.sinks.schemas import TABLES
 
 PARTS_A_MERGE = 10
 FULL_BYTES = 64 << 20

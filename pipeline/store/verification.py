@@ -6,12 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from newslink.pipeline.store import inventory
-from newslink.pipeline.store.folder import OutputFolder
-from newslink.pipeline.store.parts import UnreadablePartError, read_parts
 from newslink.pipeline.store.snapshot import Snapshot, snapshot_of
-from newslink.pipeline.store.state import State, check_output_folder
-from newslink.pipeline.store.view import FolderView, open_view
+from newslink.transforms.store import inventory
+from newslink.transforms.store.folder import OutputFolder
+from newslink.transforms.store.parts import UnreadablePartError, read_parts
+from newslink.transforms.store.state import State, check_output_folder
+from newslink.transforms.store.view import FolderView, open_view
 
 _MEMORY_MB = 1_000
 _RECORDS = """

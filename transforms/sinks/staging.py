@@ -1,7 +1,7 @@
-"""What workers leave in a staging folder: Parquet files, receipts, and notes of what is at work.
+"""What workers leave in a staging folder: Parquet files, manifests, and notes of what is at work.
 
 A runner may run a task twice, as Dask does when a worker dies. So every file has a name of its
-own, and counts only through its receipt, which says which tasks it holds.
+own, and counts only through its manifest, which says which tasks it holds.
 """
 
 from collections.abc import Mapping, Sequence
@@ -21,14 +21,14 @@ _RANGES: TypeAdapter[list[SourceRange] | SourceRange] = TypeAdapter(list[SourceR
 
 
 @dataclass(frozen=True, kw_only=True)
-class Ticket:
+class TaskContext:
     """A task's place in a commit of `run` or `stream`."""
 
     folder: files.Place
     number: int
     ranges: Sequence[SourceRange]
     # By source.
-    contexts: Mapping[str, RowContext]
+    rows: Mapping[str, RowContext]
 
     def mark_running(self, ranges: Sequence[SourceRange]) -> None:
         """Notes the records that are at work, so that a crash can be traced to them."""
@@ -45,7 +45,7 @@ class Ticket:
         return _noted_ranges(self._path("running"))
 
     def is_written(self) -> bool:
-        """For showing progress only: the rows count once they have a receipt."""
+        """For showing progress only: the rows count once they have a manifest."""
         return files.exists(self._path("written"))
 
     def _path(self, kind: str) -> files.Place:
@@ -53,13 +53,13 @@ class Ticket:
 
 
 @dataclass
-class Receipt:
+class FileManifest:
     """A part: one finished Parquet file for each table that it has rows of."""
 
     folder: str
     part: str
     rows: dict[str, int] = field(default_factory=dict)
-    # The numbers of the tickets whose rows are all in this part.
+    # The numbers of the tasks whose rows are all in this part.
     tasks: list[int] = field(default_factory=list)
     tally: Tally = field(default_factory=Tally)
 
@@ -68,7 +68,7 @@ class Receipt:
         return f"{self.folder}/{self.part}.{table}"
 
 
-_RECEIPT = TypeAdapter(Receipt)
+_MANIFEST = TypeAdapter(FileManifest)
 
 
 def create_staged(path: str) -> AbstractContextManager[BinaryIO]:
@@ -76,13 +76,15 @@ def create_staged(path: str) -> AbstractContextManager[BinaryIO]:
     return files.create(files.place(path), durable=False)
 
 
-def save_receipt(receipt: Receipt) -> None:
-    files.write(files.place(receipt.file("receipt")), _RECEIPT.dump_json(receipt), durable=False)
+def save_manifest(manifest: FileManifest) -> None:
+    files.write(
+        files.place(manifest.file("manifest")), _MANIFEST.dump_json(manifest), durable=False
+    )
 
 
-def saved_receipts(folder: files.Place) -> list[Receipt]:
-    names = [name for name in files.names(folder) if name.endswith(".receipt")]
-    return [_RECEIPT.validate_json(files.read(folder / name)) for name in names]
+def saved_manifests(folder: files.Place) -> list[FileManifest]:
+    names = [name for name in files.names(folder) if name.endswith(".manifest")]
+    return [_MANIFEST.validate_json(files.read(folder / name)) for name in names]
 
 
 def running_ranges(folder: files.Place) -> list[SourceRange]:

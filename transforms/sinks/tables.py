@@ -15,7 +15,7 @@ from newslink.transforms.batches import BATCH_ARTICLES, BATCH_CHARACTERS, Articl
 from newslink.transforms.sinks.parquet import TableWriter
 from newslink.transforms.sinks.rows import Row, RowContext, to_rows
 from newslink.transforms.sinks.schemas import FORMAT_FILE, TABLES, OutputFormat
-from newslink.transforms.sinks.staging import Receipt
+from newslink.transforms.sinks.staging import FileManifest
 from newslink.transforms.sinks.write import Write
 
 _EMPTY_FILE = "empty.parquet"
@@ -76,7 +76,7 @@ class WriteTables(beam.PTransform):  # type: ignore[misc]
             >> beam.BatchElements(BATCH_CHARACTERS, BATCH_CHARACTERS, element_size_fn=_size)
             | "Wrap" >> beam.Map(_as_batch)
             | "Write" >> beam.ParDo(Write(staging, store_text=self._store_text))
-            | "GatherReceipts" >> gather
+            | "GatherManifests" >> gather
             | "Publish" >> beam.FlatMap(_publish, self.output)
         )
 
@@ -117,16 +117,18 @@ def _holds_rows(output: str) -> bool:
     return any(match.metadata_list for match in FileSystems.match(patterns))
 
 
-def _publish(receipts: list[Receipt], output: str) -> Iterable[str]:
+def _publish(manifests: list[FileManifest], output: str) -> Iterable[str]:
     """Safe to run again after a failure: a file that has been moved is passed over."""
     lay_out(output)
     published = []
     for table in TABLES:
-        for receipt in receipts:
-            if table in receipt.rows:
-                published.append(FileSystems.join(output, table, f"part-{receipt.part}.parquet"))
-                if FileSystems.exists(receipt.file(table)) or not FileSystems.exists(published[-1]):
-                    FileSystems.rename([receipt.file(table)], published[-1:])
+        for manifest in manifests:
+            if table in manifest.rows:
+                published.append(FileSystems.join(output, table, f"part-{manifest.part}.parquet"))
+                if FileSystems.exists(manifest.file(table)) or not FileSystems.exists(
+                    published[-1]
+                ):
+                    FileSystems.rename([manifest.file(table)], published[-1:])
     return published
 
 

@@ -18,7 +18,7 @@ from newslink.transforms.batches import METRICS_NAMESPACE, ArticleBatch
 from newslink.transforms.sinks.parquet import TableWriter
 from newslink.transforms.sinks.rows import RowContext, to_table
 from newslink.transforms.sinks.schemas import TABLES
-from newslink.transforms.sinks.staging import Receipt
+from newslink.transforms.sinks.staging import FileManifest
 
 # Of rows in memory; compressed, a file takes a third of this or less.
 _PART_BYTES = 1 << 30
@@ -28,7 +28,7 @@ CreateFile = Callable[[str], contextlib.AbstractContextManager[BinaryIO]]
 
 @beam.typehints.with_input_types(Any)  # Beam does not match ArticleBatch to ArticleBatch[T].
 class Write(beam.DoFn):  # type: ignore[misc]
-    """Writes a bundle's batches to new files in `staging`, and gives their `Receipt`.
+    """Writes a bundle's batches to new files in `staging`, and gives their `FileManifest`.
 
     Nothing is in view until the driver commits the files, or `WriteTables` publishes them.
     """
@@ -46,7 +46,7 @@ class Write(beam.DoFn):  # type: ignore[misc]
 
     def process(
         self, batch: ArticleBatch[AnnotatedDocument], window: Any = beam.DoFn.WindowParam
-    ) -> Iterator[Receipt]:
+    ) -> Iterator[FileManifest]:
         part = self._part
         if part and batch.index == 0 and (part.size >= _PART_BYTES or part.window != window):
             yield from self.finish_bundle()
@@ -65,13 +65,13 @@ class Write(beam.DoFn):  # type: ignore[misc]
     def teardown(self) -> None:
         part, self._part = self._part, None
         if part:
-            # Files with no receipt are never used, and the cause is already being raised.
+            # Files with no manifest are never used, and the cause is already being raised.
             with contextlib.suppress(OSError):
                 part.close()
 
     def _contexts(self, batch: ArticleBatch[AnnotatedDocument]) -> list[RowContext]:
-        if batch.ticket:
-            return [batch.ticket.contexts[_source(item)] for item in batch.items]
+        if batch.context:
+            return [batch.context.rows[_source(item)] for item in batch.items]
         contexts = []
         for _, items in itertools.groupby(batch.items, _source):
             # Of two versions of an article, the one with the later time is current.
@@ -87,13 +87,13 @@ def _source(item: AnnotatedDocument | Reject) -> str:
 
 
 class _Part:
-    """The open files of one receipt."""
+    """The open files of one manifest."""
 
     def __init__(self, staging: str, create: CreateFile, window: Any) -> None:
         self._create = create
         self.window = window
         self.size = 0
-        self._receipt = Receipt(staging, uuid.uuid4().hex)
+        self._manifest = FileManifest(staging, uuid.uuid4().hex)
         self._files = contextlib.ExitStack()
         self._writers: dict[str, TableWriter] = {}
         # The task that is partly written, and the index of its next batch.
@@ -106,33 +106,33 @@ class _Part:
             if rows.num_rows:
                 self._writer(table).write(rows)
                 self.size += rows.nbytes
-        if ticket := batch.ticket:
-            if (ticket.number, batch.index) != (self._expected or (ticket.number, 0)):
+        if context := batch.context:
+            if (context.number, batch.index) != (self._expected or (context.number, 0)):
                 raise RuntimeError("the runner did not keep a task's batches together")
-            self._expected = None if batch.is_last else (ticket.number, batch.index + 1)
+            self._expected = None if batch.is_last else (context.number, batch.index + 1)
             if batch.is_last:
-                self._receipt.tasks.append(ticket.number)
-                ticket.mark_written()
-        self._receipt.tally.add(batch.tally)
-        self._receipt.tally.spend("write", time.perf_counter() - started)
+                self._manifest.tasks.append(context.number)
+                context.mark_written()
+        self._manifest.tally.add(batch.tally)
+        self._manifest.tally.spend("write", time.perf_counter() - started)
 
-    def finish(self) -> Receipt:
+    def finish(self) -> FileManifest:
         started = time.perf_counter()
         self.close()
         if self._expected:
             raise RuntimeError("the runner did not keep a task's batches together")
-        self._receipt.tally.spend("write", time.perf_counter() - started)
+        self._manifest.tally.spend("write", time.perf_counter() - started)
         for table, writer in self._writers.items():
-            self._receipt.rows[table] = writer.rows
+            self._manifest.rows[table] = writer.rows
             Metrics.counter(METRICS_NAMESPACE, f"rows_{table}").inc(writer.rows)
-        return self._receipt
+        return self._manifest
 
     def close(self) -> None:
         self._files.close()
 
     def _writer(self, table: str) -> TableWriter:
         if table not in self._writers:
-            file = self._files.enter_context(self._create(self._receipt.file(table)))
+            file = self._files.enter_context(self._create(self._manifest.file(table)))
             self._writers[table] = TableWriter(file, table)
             self._files.callback(self._writers[table].close)
         return self._writers[table]

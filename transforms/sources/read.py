@@ -17,7 +17,7 @@ from newslink.transforms.batches import (
     characters,
 )
 from newslink.transforms.sinks.erased import screened
-from newslink.transforms.sinks.staging import Ticket
+from newslink.transforms.sinks.staging import TaskContext
 from newslink.transforms.sources.units import OpenSource, SourceRange, Unit
 from newslink.transforms.tally import Tally
 
@@ -27,7 +27,7 @@ class Task:
     """Units that one worker reads in turn, so that small files share a batch."""
 
     units: Iterable[Unit]
-    ticket: Ticket | None = None
+    context: TaskContext | None = None
 
 
 class Read(beam.DoFn):  # type: ignore[misc]
@@ -45,8 +45,8 @@ class Read(beam.DoFn):  # type: ignore[misc]
 
     def process(self, task: Task) -> Iterator[ArticleBatch[Document]]:
         units = list(task.units)
-        if task.ticket:
-            task.ticket.mark_running(task.ticket.ranges)
+        if task.context:
+            task.context.mark_running(task.context.ranges)
         started = time.perf_counter()
         warnings: Counter[str] = Counter()
         items: list[Document | Reject] = []
@@ -54,11 +54,11 @@ class Read(beam.DoFn):  # type: ignore[misc]
         for item in (item for unit in units for item in unit.read(self._source, warnings)):
             if len(items) >= BATCH_ARTICLES or size >= BATCH_CHARACTERS:
                 tally = _tally(items, warnings, started)
-                yield ArticleBatch(items, tally, task.ticket, index, is_last=False)
+                yield ArticleBatch(items, tally, task.context, index, is_last=False)
                 items, size, index, started = [], 0, index + 1, time.perf_counter()
             items.append(self._screen(item))
             size += characters(item)
-        yield ArticleBatch(items, _tally(items, warnings, started), task.ticket, index)
+        yield ArticleBatch(items, _tally(items, warnings, started), task.context, index)
 
     def finish_bundle(self) -> None:
         self._source.close()

@@ -13,8 +13,8 @@ from newslink.pipeline.graph.export.options import ExportOptions
 from newslink.pipeline.graph.export.properties import Properties, create_with_properties
 from newslink.pipeline.graph.export.stories import build_copies
 from newslink.pipeline.graph.knowledge import follow_replaced_ids
-from newslink.pipeline.store.clock import MOST_DRIFT
 from newslink.pipeline.store.snapshot import Snapshot
+from newslink.transforms.store.clock import MOST_DRIFT
 
 # DuckDB cannot spill lists while it gathers them, so edges are built a slice at a time.
 MENTIONS_A_SLICE = 200_000

@@ -21,12 +21,12 @@ from newslink.pipeline.jobs.files.resume import (
 )
 from newslink.pipeline.jobs.loop import Job
 from newslink.pipeline.jobs.options import JobOptions
-from newslink.pipeline.store.parts import UnreadablePartError
-from newslink.pipeline.store.state import SourceState, is_output_folder
 from newslink.transforms.sinks.erased import ERASED
 from newslink.transforms.sources.files.columns import check_columns
 from newslink.transforms.sources.files.listing import InputFile, canonical, find_files
 from newslink.transforms.sources.files.units import DamagedFileError
+from newslink.transforms.store.parts import UnreadablePartError
+from newslink.transforms.store.state import SourceState, is_output_folder
 
 _log = logging.getLogger(__name__)
 

@@ -13,7 +13,6 @@ from newslink.models.core.errors import UserError
 from newslink.pipeline.jobs.files.resume import is_finished, with_fingerprint, with_notes
 from newslink.pipeline.jobs.loop import Job
 from newslink.pipeline.jobs.plan import Plan
-from newslink.pipeline.store.state import CommitRecord, SourceState
 from newslink.transforms.sources.files.listing import InputFile
 from newslink.transforms.sources.files.readers import (
     Reader,
@@ -28,6 +27,7 @@ from newslink.transforms.sources.files.units import (
     changed_message,
 )
 from newslink.transforms.sources.units import SourceRange, Unit
+from newslink.transforms.store.state import CommitRecord, SourceState
 from newslink.transforms.tally import Tally
 
 _TASK_BYTES = 2_000_000

@@ -15,9 +15,9 @@ from newslink.models.core.errors import UserError
 from newslink.models.core.options import ModelOptions
 from newslink.models.core.records import stable_id
 from newslink.models.registry.selection import models_digest
-from newslink.pipeline.store.state import SourceState
 from newslink.transforms.sources.files.listing import InputFile, canonical
 from newslink.transforms.sources.options import InputOptions
+from newslink.transforms.store.state import SourceState
 
 _ALWAYS_MARKED = {
     *("kb", "lang", "device", "preset", "min_link_score", "ner_models", "link_model"),

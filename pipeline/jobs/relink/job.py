@@ -14,10 +14,10 @@ from newslink.pipeline.jobs.loop import Job
 from newslink.pipeline.jobs.options import JobOptions
 from newslink.pipeline.jobs.plan import Plan
 from newslink.pipeline.jobs.relink.choice import Wanted, choose
-from newslink.pipeline.store.attempt import TableChange
-from newslink.pipeline.store.state import CommitRecord, check_output_folder
 from newslink.transforms.batches import BATCH_ARTICLES, BATCH_CHARACTERS, characters
 from newslink.transforms.sources.units import OpenSource, SourceRange
+from newslink.transforms.store.attempt import TableChange
+from newslink.transforms.store.state import CommitRecord, check_output_folder
 from newslink.transforms.tally import Tally
 
 TASKS_A_WORKER = 2

@@ -6,10 +6,10 @@ from newslink.models.core.errors import UserError
 from newslink.models.core.records import AnnotatedDocument, Document, Mention, Reject
 from newslink.pipeline.cli import build_app
 from newslink.pipeline.store.compaction import compact
-from newslink.pipeline.store.folder import OutputFolder
 from newslink.transforms.sinks.rows import RowContext, to_table
 from newslink.transforms.sinks.schemas import TABLES
 from newslink.transforms.sources.units import SourceRange
+from newslink.transforms.store.folder import OutputFolder
 from tests import crashes, outputs
 
 PARIS = Mention(

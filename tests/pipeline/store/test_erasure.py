@@ -12,13 +12,13 @@ from newslink.models.core.records import AnnotatedDocument, Document, Mention, R
 from newslink.pipeline.cli import build_app
 from newslink.pipeline.store.compaction import compact
 from newslink.pipeline.store.erasure import ErasureCounts, erase
-from newslink.pipeline.store.folder import OutputFolder
 from newslink.pipeline.store.snapshot import open_snapshot
 from newslink.pipeline.store.verification import verify
 from newslink.transforms.sinks.erased import names_any
 from newslink.transforms.sinks.rows import RowContext, to_table
 from newslink.transforms.sinks.schemas import TABLES
 from newslink.transforms.sources.units import SourceRange
+from newslink.transforms.store.folder import OutputFolder
 from tests import crashes, outputs
 from tests.pipeline.store import trials
 

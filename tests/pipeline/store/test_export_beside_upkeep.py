@@ -1,9 +1,9 @@
 import pyarrow.parquet as pq
 
 from newslink.pipeline.graph.export import job
-from newslink.pipeline.store.folder import OutputFolder
-from newslink.pipeline.store.parts import list_parts
 from newslink.pipeline.store.upkeep import Upkeep
+from newslink.transforms.store.folder import OutputFolder
+from newslink.transforms.store.parts import list_parts
 from tests.pipeline.graph.export.folders import export
 from tests.pipeline.store import trials
 from tests.pipeline.store.test_folder import write_up_to

@@ -9,12 +9,12 @@ import pytest
 from newslink.models.core import files
 from newslink.models.core.errors import UserError
 from newslink.models.core.records import AnnotatedDocument, Document, Mention, Reject
-from newslink.pipeline.store import folder as folder_module
-from newslink.pipeline.store.folder import OutputFolder
-from newslink.pipeline.store.state import SourceState, check_output_folder
 from newslink.transforms.sinks.rows import RowContext, to_table
 from newslink.transforms.sinks.schemas import TABLES
 from newslink.transforms.sources.units import SourceRange
+from newslink.transforms.store import folder as folder_module
+from newslink.transforms.store.folder import OutputFolder
+from newslink.transforms.store.state import SourceState, check_output_folder
 from tests import crashes, outputs
 
 MENTION = Mention(

@@ -4,8 +4,8 @@ import itertools
 
 import pytest
 
-from newslink.pipeline.store.folder import OutputFolder
-from newslink.pipeline.store.log import TakenOverError
+from newslink.transforms.store.folder import OutputFolder
+from newslink.transforms.store.log import TakenOverError
 from tests.pipeline.store import trials
 from tests.pipeline.store.test_folder import commit_two
 

@@ -7,10 +7,10 @@ import pytest
 from newslink.models.core import files
 from newslink.models.core.errors import JobError
 from newslink.pipeline.store import upkeep as upkeep_module
-from newslink.pipeline.store.folder import OutputFolder
 from newslink.pipeline.store.snapshot import open_snapshot
 from newslink.pipeline.store.upkeep import Upkeep
 from newslink.pipeline.store.verification import verify
+from newslink.transforms.store.folder import OutputFolder
 from tests import crashes, outputs
 from tests.pipeline.store import trials
 from tests.pipeline.store.test_folder import commit_two, write_up_to

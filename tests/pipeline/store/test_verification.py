@@ -8,10 +8,10 @@ import pytest
 
 from newslink.models.core.errors import UserError
 from newslink.pipeline.cli import build_app
-from newslink.pipeline.store import folder as folder_module
-from newslink.pipeline.store.folder import OutputFolder
-from newslink.pipeline.store.state import SourceState
 from newslink.pipeline.store.verification import verify
+from newslink.transforms.store import folder as folder_module
+from newslink.transforms.store.folder import OutputFolder
+from newslink.transforms.store.state import SourceState
 from tests import outputs
 from tests.pipeline.store.test_folder import write_up_to
 

@@ -12,13 +12,13 @@ import pyarrow.parquet as pq
 from newslink.models.core import files
 from newslink.models.core.buckets import BucketPath
 from newslink.models.core.errors import UserError
-from newslink.pipeline.store import folder as folder_module
 from newslink.pipeline.store import upkeep as upkeep_module
-from newslink.pipeline.store.folder import OutputFolder
-from newslink.pipeline.store.parts import in_table
-from newslink.pipeline.store.state import SourceState
 from newslink.pipeline.store.upkeep import Upkeep
-from newslink.pipeline.store.view import open_view
+from newslink.transforms.store import folder as folder_module
+from newslink.transforms.store.folder import OutputFolder
+from newslink.transforms.store.parts import in_table
+from newslink.transforms.store.state import SourceState
+from newslink.transforms.store.view import open_view
 from tests import outputs
 from tests.pipeline.store.test_folder import commit_two
 

@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 from newslink.pipeline.graph.export.job import export_graph
 from newslink.pipeline.graph.export.options import ExportOptions
 from newslink.pipeline.store.erasure import erase
-from newslink.pipeline.store.folder import OutputFolder
 from newslink.transforms.sinks.schemas import TABLES
+from newslink.transforms.store.folder import OutputFolder
 
 AWKWARD = [
     'say "no"',

@@ -12,8 +12,8 @@ import pytest
 
 from newslink.models.core import files
 from newslink.pipeline.cli import build_app
-from newslink.pipeline.store.folder import OutputFolder
 from newslink.pipeline.store.snapshot import open_snapshot
+from newslink.transforms.store.folder import OutputFolder
 from tests.pipeline.graph.export.folders import article, export, link, write_folder
 
 

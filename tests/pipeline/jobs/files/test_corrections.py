@@ -10,8 +10,8 @@ import pytest
 from newslink.models.kb import add_entities
 from newslink.pipeline.jobs.relink import job as relink_job
 from newslink.pipeline.jobs.relink.name_pattern import name_pattern
-from newslink.pipeline.store.folder import OutputFolder
 from newslink.pipeline.store.verification import verify
+from newslink.transforms.store.folder import OutputFolder
 from tests import crashes, outputs
 from tests.outputs import rows, write_json_lines
 from tests.pipeline.store.test_erasure import traces

@@ -8,15 +8,15 @@ from collections.abc import Collection, Sequence
 
 from newslink.models.core.errors import UserError
 from newslink.models.core.files import Place
-from newslink.pipeline.store.parts import (
+from newslink.transforms.sinks.schemas import TABLES
+from newslink.transforms.store.parts import (
     UnreadablePartError,
     column_bounds,
     in_table,
     last_commit,
     open_part,
 )
-from newslink.pipeline.store.state import CommitRecord, State
-from newslink.transforms.sinks.schemas import TABLES
+from newslink.transforms.store.state import CommitRecord, State
 
 
 class MismatchError(UserError):

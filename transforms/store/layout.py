@@ -6,21 +6,21 @@ from collections.abc import Callable
 from newslink.models.core import files
 from newslink.models.core.buckets import BucketPath
 from newslink.models.core.errors import UserError
-from newslink.pipeline.store.attempt import READERS_LOCK, STAGING, write_parquet
-from newslink.pipeline.store.log import CHECKPOINT_FILE, COMMITS, CommitLog
-from newslink.pipeline.store.parts import committed_name, list_parts
-from newslink.pipeline.store.state import (
-    UNFINISHED_FILE,
-    CommitRecord,
-    State,
-    check_output_folder,
-)
 from newslink.transforms.sinks.schemas import (
     FORMAT_FILE,
     FORMAT_VERSION,
     NEWEST_FORMAT,
     TABLES,
     OutputFormat,
+)
+from newslink.transforms.store.attempt import READERS_LOCK, STAGING, write_parquet
+from newslink.transforms.store.log import CHECKPOINT_FILE, COMMITS, CommitLog
+from newslink.transforms.store.parts import committed_name, list_parts
+from newslink.transforms.store.state import (
+    UNFINISHED_FILE,
+    CommitRecord,
+    State,
+    check_output_folder,
 )
 
 RUNS = "_runs"

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from newslink.models.core import files
 from newslink.models.core.errors import UserError
-from newslink.pipeline.store.state import CommitRecord, State
+from newslink.transforms.store.state import CommitRecord, State
 
 CHECKPOINT_FILE = "_checkpoint.json"
 COMMITS = "_commits"

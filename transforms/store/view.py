@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from newslink.models.core import files
-from newslink.pipeline.store.attempt import has_arrived, parts_kept
-from newslink.pipeline.store.log import CommitLog, LogReading
-from newslink.pipeline.store.parts import last_commit, list_parts
-from newslink.pipeline.store.state import CommitRecord, State
+from newslink.transforms.store.attempt import has_arrived, parts_kept
+from newslink.transforms.store.log import CommitLog, LogReading
+from newslink.transforms.store.parts import last_commit, list_parts
+from newslink.transforms.store.state import CommitRecord, State
 
 
 @dataclass(frozen=True)

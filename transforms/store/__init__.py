@@ -1,0 +1,1 @@
+"""Output folders: their log, their one writer, and a view of them at one commit."""
