@@ -11,8 +11,9 @@ from pathlib import Path
 
 from benchmarks.public_data import add_data_option
 from newslink.models import AnnotatedDocument, Annotator, Document, Mention, ModelOptions, Reject
+from newslink.models.candidates.document import DocumentNames
 from newslink.models.kb import KnowledgeBase, block_alias, build_kb, pin_alias
-from newslink.models.linking.corrections import CorrectionFinder
+from newslink.models.resolution.blocks_and_pins import CorrectionFinder
 from newslink.models.stages import RecognizedDocument
 from newslink.models.text.names import name_key
 
@@ -22,7 +23,8 @@ Links = dict[tuple[str, str, int, int], Mention]
 
 
 def links_of(annotator: Annotator, kb: Path, items: list[RecognizedDocument]) -> Links:
-    linked = Annotator(ModelOptions(kb=str(kb)), models=annotator.models).link(items)
+    on_kb = Annotator(ModelOptions(kb=str(kb)), models=annotator.models)
+    linked = on_kb.decide(on_kb.rank(on_kb.find_candidates(items)))
     return {
         (each.document.doc_id, one.field, one.start_char, one.end_char): one
         for each in linked
@@ -47,7 +49,8 @@ def show_changes(label: str, before: Links, after: Links, names: list[str]) -> N
 def time_pins(path: Path, items: list[RecognizedDocument]) -> None:
     with KnowledgeBase.open(path) as kb:
         finder, start = CorrectionFinder(kb), time.process_time()
-        found = sum(len(finder.find(item.body, [], {}, False).pinned) for item in items)
+        no_names = DocumentNames([], {}, {})
+        found = sum(len(finder.find(item.body, no_names, False).pinned) for item in items)
         each = (time.process_time() - start) / len(items) * 1000
         print(f"{len(kb.corrections.pins):,} pins: {each:.3f} ms an article, {found:,} matches")
 

@@ -18,9 +18,9 @@ from benchmarks.labelled_news import read_articles
 from benchmarks.public_data import add_data_option
 from newslink.models import Annotator, ModelOptions
 from newslink.models.encoders.bundle import bundled_tokenizer
-from newslink.models.linking.bag_of_words import BagOfWords
-from newslink.models.linking.network import LinkerNetwork
 from newslink.models.ner.network import TaggerNetwork
+from newslink.models.ranking.bag_of_words import BagOfWords
+from newslink.models.ranking.network import LinkerNetwork
 from newslink.pipeline.jobs.files.job import RunOptions, run_files
 from newslink.pipeline.jobs.files.planner import Pace
 from newslink.pipeline.jobs.options import JobOptions

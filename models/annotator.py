@@ -14,8 +14,9 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Self, TypeVar
 
+from newslink.models.candidates.document import DocumentNames, mentions_by_chunk
+from newslink.models.candidates.finder import CandidateFinder
 from newslink.models.core.errors import UserError
-from newslink.models.core.languages import profiles
 from newslink.models.core.options import ModelOptions
 from newslink.models.core.records import (
     AnnotatedDocument,
@@ -26,17 +27,21 @@ from newslink.models.core.records import (
 )
 from newslink.models.kb import KnowledgeBase, resolve_kb
 from newslink.models.kb.knowledge_base import WithoutBlocks
-from newslink.models.linking.candidates import CandidateFinder
-from newslink.models.linking.corrections import CorrectionFinder
-from newslink.models.linking.document_names import DocumentNames, mentions_by_chunk, names_of
-from newslink.models.linking.given_spans import GivenSpan, names_at
-from newslink.models.linking.inputs import linker_input
-from newslink.models.linking.mending import SpanMender
-from newslink.models.linking.mentions import mentions_of
-from newslink.models.linking.short_forms import Name
+from newslink.models.languages import profiles
+from newslink.models.ranking.inputs import linker_input
 from newslink.models.registry.loaded import LoadedModels
 from newslink.models.registry.selection import finds_names_with_shipped_models, model_version, pin
+from newslink.models.resolution.blocks_and_pins import CorrectionFinder
+from newslink.models.resolution.calibration import DEFAULT_MIN_LINK_SCORE, Scorer
+from newslink.models.resolution.decisions import decide
+from newslink.models.resolution.mentions import mentions_of
+from newslink.models.resolution.ranked_names import RankedNames
+from newslink.models.resolution.rules import apply_link_rules
 from newslink.models.runtime.gpu_errors import reported_as_device_errors
+from newslink.models.spans.context import SpanContext
+from newslink.models.spans.given import GivenSpan, names_at
+from newslink.models.spans.names import Name, names_of
+from newslink.models.spans.rules import apply_span_rules
 from newslink.models.stages import (
     ChunkedDocument,
     DocumentWithCandidates,
@@ -68,7 +73,6 @@ class Annotator:
             raise UserError("this worker's models differ from those that the job started with")
         self.options = options
         self.models = models or LoadedModels(options)
-        self._earlier_load_seconds = self.models.load_seconds
         if models is None and options.device == "cuda":
             self.models.runtime()  # Reports a missing GPU at once.
         self.model_version = str(options.model_version)
@@ -82,11 +86,6 @@ class Annotator:
     def load(cls, **options: Any) -> "Annotator":
         """Takes the fields of `ModelOptions`."""
         return cls(ModelOptions(**options))
-
-    @property
-    def load_seconds(self) -> float:
-        """The time spent on loading models since this annotator was made."""
-        return self.models.load_seconds - self._earlier_load_seconds
 
     def close(self) -> None:
         """Closes the KB and lets go of the models. The annotator cannot be used afterwards."""
@@ -109,13 +108,7 @@ class Annotator:
         self, items: Sequence[Document | Reject]
     ) -> list[AnnotatedDocument | Reject]:
         """All five steps."""
-        return self.link(self.recognize(self.chunk(items)))
-
-    def link(
-        self, items: Sequence[RecognizedDocument | Reject]
-    ) -> list[AnnotatedDocument | Reject]:
-        """The last three steps."""
-        return self.decide(self.rank(self.find_candidates(items)))
+        return self.decide(self.rank(self.find_candidates(self.recognize(self.chunk(items)))))
 
     def link_spans(self, text: str, spans: Iterable[GivenSpan]) -> tuple[Mention, ...]:
         """Links names that the caller has found, and gives their mentions in the same order.
@@ -143,7 +136,7 @@ class Annotator:
     def find_candidates(
         self, items: Sequence[RecognizedDocument | Reject]
     ) -> list[DocumentWithCandidates | Reject]:
-        """Host: looks each name up in the KB."""
+        """Host: applies the span rules, and looks each name up in the KB."""
         return self._each(lambda item: self._with_candidates(item, self._names(item)), items)
 
     def rank(
@@ -198,22 +191,21 @@ class Annotator:
     def _names(self, item: RecognizedDocument) -> list[Name]:
         spans = item.spans
         if finds_names_with_shipped_models(self.options, item.lang):
-            mender = SpanMender(item.body, profiles()[item.lang], self._finder)
+            body, profile = item.body, profiles()[item.lang]
+            context = SpanContext(body.text, body.words, profile, self._finder.known)
             if self.options.mentions == "crf":
                 pieces = self.models.word_pieces(self.models.tagger(item.lang).folder)
-                mender = dataclasses.replace(mender, is_rare=pieces.is_split)
-            spans = mender.mend(spans)
+                context = dataclasses.replace(context, is_rare=pieces.is_split)
+            spans = apply_span_rules(context, spans)
         return names_of(item.body, spans)
 
     def _with_candidates(
         self, item: SplitDocument, names: list[Name], *, are_given: bool = False
     ) -> DocumentWithCandidates:
         found = DocumentNames.of(item.body, names, self._finder, profiles()[item.lang].cues)
-        corrections = self._corrections.find(item.body, found.names, found.candidates, are_given)
-        found = dataclasses.replace(found, corrections=corrections)
         inputs = list(map(linker_input, mentions_by_chunk(item.body, found)))
         return DocumentWithCandidates(
-            item.document, item.lang, item.body, found, self.kb_version, inputs
+            item.document, item.lang, item.body, found, self.kb_version, inputs, are_given
         )
 
     def _rank(self, lang: str, items: list[DocumentWithCandidates]) -> list[RankedDocument]:
@@ -229,17 +221,27 @@ class Annotator:
                 item.names,
                 item.kb_version,
                 item.linker_inputs,
-                probabilities=[next(rows) for _ in item.names.names],
+                item.spans_are_given,
+                [next(rows)[: len(found.entities)] for found in item.names.by_name],
             )
             for item in items
         ]
 
     def _decide(self, item: RankedDocument) -> AnnotatedDocument:
-        calibration = self.models.linker_config(item.lang).calibration
+        threshold = self.options.min_link_score
+        scorer = Scorer(
+            self.models.linker_config(item.lang).calibration,
+            DEFAULT_MIN_LINK_SCORE if threshold is None else threshold,
+        )
+        body, found, cues = item.body, item.names, profiles()[item.lang].cues
+        look_alikes = self.kb.corrections.look_alikes
+        ranked = RankedNames(body.text, cues, found, item.probabilities, scorer, look_alikes)
+        corrections = self._corrections.find(body, found, item.spans_are_given)
+        decided = decide(apply_link_rules(ranked), corrections, item.document.doc_id)
         return AnnotatedDocument(
             document=item.document,
             lang=item.lang,
-            mentions=mentions_of(item, calibration, self.options.min_link_score),
+            mentions=mentions_of(item.document, body.text, decided),
             n_chunks=len(item.body.chunks),
             model_version=self.model_version,
             kb_version=item.kb_version,

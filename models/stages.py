@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from newslink.models.candidates.document import DocumentNames
 from newslink.models.core.records import Document
-from newslink.models.linking.document_names import DocumentNames
-from newslink.models.linking.inputs import LinkerInput
 from newslink.models.ner.inputs import EncodedPassage
+from newslink.models.ranking.inputs import LinkerInput
 from newslink.models.text.chunks import ChunkedText
 from newslink.models.text.windows import WordSpan
 
@@ -44,9 +44,11 @@ class DocumentWithCandidates(SplitDocument):
     kb_version: str
     # One for each chunk that has names.
     linker_inputs: list[LinkerInput]
+    # True if the caller found the names, in which case a pin adds no other.
+    spans_are_given: bool
 
 
 @dataclass(frozen=True)
 class RankedDocument(DocumentWithCandidates):
-    # For each name, the probability of each of its candidates. The last value is that of NIL.
+    # For each name, the probability of each of its candidates. The rest is that of NIL.
     probabilities: list[NDArray[np.float32]]

@@ -7,7 +7,7 @@ import importlib
 for name in (
     "newslink.models.annotator",
     "newslink.models.encoders.hub",
-    "newslink.models.linking.linker",
+    "newslink.models.ranking.linker",
     "newslink.models.ner.recognizer",
     "newslink.models.runtime.device",
     "newslink.pipeline.cli",

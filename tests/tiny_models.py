@@ -45,10 +45,10 @@ def build_tiny_models(folder):
     import torch
 
     from newslink.models.encoders.config import EncoderConfig
-    from newslink.models.linking.config import LinkerConfig
-    from newslink.models.linking.linker import Linker
     from newslink.models.ner.config import TaggerConfig
     from newslink.models.ner.recognizer import Recognizer
+    from newslink.models.ranking.config import LinkerConfig
+    from newslink.models.ranking.linker import Linker
     from newslink.models.registry.weights import save_model
     from newslink.models.runtime.device import Runtime
 

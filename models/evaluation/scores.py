@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from newslink.models.candidates.finder import CandidateFinder, Candidates
+from newslink.models.candidates.short_forms import longer_names
 from newslink.models.evaluation.answers import AnswerKey
 from newslink.models.formats.gold import GoldDocument, GoldMention
 from newslink.models.kb import Entity, KnowledgeBase
-from newslink.models.linking.candidates import CandidateFinder, Candidates
-from newslink.models.linking.short_forms import Name, longer_names
+from newslink.models.spans.names import Name
 from newslink.models.text.names import name_key
 from newslink.models.text.words import split_words
 

@@ -11,7 +11,7 @@ from newslink.models.kb.knowledge_base import KnowledgeBase
 from newslink.models.kb.pool import SHARED_FIELDS, EntityPool
 from newslink.models.kb.same_as import check_same_as
 from newslink.models.kb.segment import Segment, write_segment
-from newslink.models.text.legal_forms import without_legal_form
+from newslink.models.languages.legal_forms import without_legal_form
 from newslink.models.text.names import name_key
 
 # A larger file is a KB in its own right, and has namesakes in any other.

@@ -1,7 +1,6 @@
 """Finds names in runs of words of any length."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +11,6 @@ from newslink.models.ner.config import TaggerConfig
 from newslink.models.ner.decoding import Transitions, decode
 from newslink.models.ner.inputs import EncodedPassage, TaggerInput, WordPieces
 from newslink.models.ner.network import TaggerNetwork
-from newslink.models.registry.model_folder import read_card
-from newslink.models.registry.weights import load_weights
 from newslink.models.runtime.batching import map_batches
 from newslink.models.runtime.device import Runtime
 from newslink.models.text.windows import WordSpan, join_spans
@@ -32,15 +29,9 @@ class Recognizer:
         self.network = TaggerNetwork(config, encoder_for(config.encoder, trained=trained))
         self._fixed_transitions: dict[str, Transitions] = {}
 
-    @classmethod
-    def load(cls, folder: Path, runtime: Runtime) -> "Recognizer":
-        config = TaggerConfig.model_validate(read_card(folder, "ner").config)
-        recognizer = cls(config, runtime, trained=True)
-        network = recognizer.network
-        load_weights(folder, network)
-        recognizer._fixed_transitions = {head: network.crf(head).on_host() for head in config.heads}
-        runtime.prepare(network)
-        return recognizer
+    def fix_transitions(self) -> None:
+        """Copies the CRFs to the host once, for a model that is trained no further."""
+        self._fixed_transitions = {h: self.network.crf(h).on_host() for h in self.config.heads}
 
     def find(self, passages: Sequence[Passage], head: str | None = None) -> list[list[WordSpan]]:
         """The names in each passage, by the given head or else the first."""

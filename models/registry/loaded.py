@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from newslink.models.core.options import ModelOptions
 from newslink.models.encoders.loading import tokenizer_for
-from newslink.models.linking.config import LinkerConfig
 from newslink.models.ner.config import TaggerConfig
 from newslink.models.ner.inputs import WordPieces
+from newslink.models.ranking.config import LinkerConfig
 from newslink.models.registry.model_folder import read_card
 from newslink.models.registry.selection import TaggerChoice, linker_for, tagger_for
 from newslink.models.runtime.heap import trim_heap
 from newslink.models.text.chunks import Chunker
 
 if TYPE_CHECKING:
-    from newslink.models.linking.linker import Linker
     from newslink.models.ner.recognizer import Recognizer
+    from newslink.models.ranking.linker import Linker
     from newslink.models.runtime.device import Runtime
 
 Part = TypeVar("Part")
@@ -39,10 +39,6 @@ class LoadedModels:
         self._options = options
         self._parts: dict[object, Any] = {}
         self._loading_lock = threading.Lock()
-
-    @property
-    def load_seconds(self) -> float:
-        return sum(list(self._load_seconds.values()))
 
     def load_seconds_of_this_thread(self) -> float:
         return self._load_seconds[threading.get_ident()]
@@ -86,9 +82,9 @@ class LoadedModels:
         runtime = self.runtime()
 
         def load() -> "Recognizer":
-            from newslink.models.ner.recognizer import Recognizer
+            from newslink.models.registry.networks import load_recognizer
 
-            return Recognizer.load(folder, runtime)
+            return load_recognizer(folder, runtime)
 
         return self._once(("recognizer", folder), load)
 
@@ -96,9 +92,9 @@ class LoadedModels:
         folder, runtime = linker_for(self._options, lang), self.runtime()
 
         def load() -> "Linker":
-            from newslink.models.linking.linker import Linker
+            from newslink.models.registry.networks import load_linker
 
-            return Linker.load(folder, runtime)
+            return load_linker(folder, runtime)
 
         return self._once(("linker", folder), load)
 

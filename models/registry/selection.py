@@ -1,5 +1,7 @@
 """Resolves MODEL options to model folders and versions. Imports no torch."""
 
+import ast
+import functools
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, get_args
@@ -7,12 +9,14 @@ from typing import NamedTuple, get_args
 from newslink.models.core.bucket_cache import first_copy
 from newslink.models.core.buckets import is_bucket
 from newslink.models.core.errors import UserError
-from newslink.models.core.languages import profiles, supported_language
 from newslink.models.core.options import Device, MentionFinder, ModelOptions, Precision, Preset
 from newslink.models.core.records import stable_id
 from newslink.models.kb import current_version, resolve_kb
 from newslink.models.kb.locations import SHIPPED_KBS
+from newslink.models.languages import profiles, supported_language
 from newslink.models.registry.model_folder import read_card
+from newslink.models.resolution.rules import LINK_RULES
+from newslink.models.spans.rules import SPAN_RULES
 
 SHIPPED = Path(__file__).parents[1] / "data"
 
@@ -84,13 +88,21 @@ def pin(options: ModelOptions) -> ModelOptions:
 
 
 def model_version(options: ModelOptions) -> str:
-    """A hash of the models in use and of the options that change their results."""
-    digest = models_digest(options)
-    return digest if options.precision == "auto" else stable_id(digest, options.precision)[:16]
+    """A hash of the models and rules in use, and of the options that change their results."""
+    rules = [rule.__name__ for rule in (*SPAN_RULES, *LINK_RULES)]
+    return stable_id(models_digest(options), options.precision, _rule_code(), *rules)[:16]
+
+
+@functools.cache
+def _rule_code() -> str:
+    """A hash of the code around the networks, less its comments and layout."""
+    steps = ("languages", "spans", "candidates", "resolution")
+    files = sorted(path for step in steps for path in (SHIPPED.parent / step).rglob("*.py"))
+    return stable_id(*(ast.unparse(ast.parse(path.read_bytes())) for path in files))
 
 
 def models_digest(options: ModelOptions) -> str:
-    """The same without the precision. Markers of --redo store it."""
+    """The same without the rules and the precision. Markers of --redo store it."""
     parts: list[object] = [options.mentions, options.min_link_score]
     for lang in languages_for(options):
         linker = read_card(linker_for(options, lang), "linker")

@@ -7,7 +7,7 @@ from typing import Any
 
 import regex
 
-from newslink.models.core.languages import LanguageProfile, pattern, profiles, supported_language
+from newslink.models.languages import LanguageProfile, pattern, profiles, supported_language
 from newslink.models.text.language_names import language_code
 
 _SAMPLE_CHARACTERS = 3_000

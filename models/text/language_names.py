@@ -4,7 +4,7 @@ import functools
 import re
 import unicodedata
 
-from newslink.models.core.languages import supported_language
+from newslink.models.languages import supported_language
 
 _LONGEST = 100
 # Most words of three letters, such as `all` and `mix`, are also the code of some small language.

@@ -1,7 +1,7 @@
 """Checks that a document can be annotated."""
 
-from newslink.models.core.languages import profiles
 from newslink.models.core.records import MAX_ARTICLE_CHARACTERS, Document, Reject
+from newslink.models.languages import profiles
 from newslink.models.text.language import language_of
 
 # The title is read as the text's first paragraph. No name crosses a paragraph break.

@@ -19,11 +19,12 @@ from newslink.models.encoders.config import EncoderConfig
 from newslink.models.encoders.from_transformers import packed_encoder
 from newslink.models.encoders.hub import load_pretrained, load_tokenizer
 from newslink.models.formats.gold import read_gold
-from newslink.models.linking.config import LinkerConfig
-from newslink.models.linking.linker import Linker
 from newslink.models.ner.config import TaggerConfig
 from newslink.models.ner.recognizer import Recognizer
+from newslink.models.ranking.config import LinkerConfig
+from newslink.models.ranking.linker import Linker
 from newslink.models.registry.model_folder import read_card
+from newslink.models.registry.networks import load_linker, load_recognizer
 from newslink.models.registry.weights import load_weights, save_compact_model
 from newslink.models.runtime.device import Runtime
 from newslink.models.text.chunks import Chunker
@@ -69,11 +70,11 @@ def write_compact_model(trained: Path, texts: Sequence[str], folder: Path) -> No
     """Measures the ranges of the encoder's activations on the texts, which should be typical."""
     card, runtime = read_card(trained), Runtime.choose("cpu", "fp32")
     if card.kind == "ner":
-        recognizer = Recognizer.load(trained, runtime)
+        recognizer = load_recognizer(trained, runtime)
         ranges = _watch_inputs(recognizer.network.encoder)
         recognizer.find([(words.texts, words.gaps) for words in map(split_words, texts)])
     else:
-        linker = Linker.load(trained, runtime)
+        linker = load_linker(trained, runtime)
         ranges = _watch_inputs(linker.network.encoder)
         by_word = linker.config.tokenize_by_word
         chunker = Chunker(linker.tokenizer, linker.config.max_tokens, by_word=by_word)

@@ -7,8 +7,8 @@ from typing import Annotated
 from typer import Option
 
 from newslink.models.core.errors import UserError
-from newslink.models.core.languages import profiles
 from newslink.models.core.options import Device, MentionFinder, ModelOptions, Precision, Preset
+from newslink.models.languages import profiles
 from newslink.pipeline.cli.option_groups import option_group
 
 _LANGUAGE_AND_PATH = re.compile(r"([\w-]+)=(.+)")

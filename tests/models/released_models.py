@@ -2,9 +2,9 @@
 
 `released_models.json` holds, for each combination of config switches, that release's config, the
 names and shapes of its weights in the optimizer's order, and the mentions that it then found.
-Only the public API is used here, so this file also runs under that release.
 """
 
+import dataclasses
 import json
 import shutil
 import zlib
@@ -15,6 +15,7 @@ import safetensors.numpy
 
 from newslink.models import Annotator, Document
 from newslink.models.kb import build_kb
+from newslink.models.spans.names import names_of
 
 CASES = Path(__file__).with_suffix(".json")
 TEXTS = ["Toyota met Merkel in Paris, Texas.\n\nAngela Merkel said Paris of Zed.", "北京。上海北"]
@@ -62,8 +63,8 @@ def write_model(folder, name, case):
     safetensors.numpy.save_file(weights, folder / name / "weights.safetensors")
 
 
-def annotated(folder, name, case):
-    """The model version, and each mention's span and type with its scores."""
+def network_scores(folder, name, case):
+    """Each capitalized span with its type and score, and its candidates' probabilities."""
     recognizer, linker = (name, "linker") if case["kind"] == "ner" else ("ner", name)
     annotator = Annotator.load(
         kb=str(folder / "kb"),
@@ -74,11 +75,15 @@ def annotated(folder, name, case):
         link_model=str(folder / linker),
         mentions=case["mentions"],
     )
-    results = annotator.annotate_documents([Document(doc_id=text, text=text) for text in TEXTS])
     scores = {}
-    for index, result in enumerate(results):
-        for one in result.mentions:
+    for index, text in enumerate(TEXTS):
+        (found,) = annotator.recognize(annotator.chunk([Document(doc_id=text, text=text)]))
+        named = zip(found.spans, names_of(found.body, found.spans), strict=True)
+        found = dataclasses.replace(found, spans=[s for s, n in named if not n.surface.islower()])
+        (ranked,) = annotator.rank(annotator.find_candidates([found]))
+        names = ranked.names
+        for one, own, row in zip(names.names, names.by_name, ranked.probabilities, strict=True):
             span = f"{index}:{one.start_char}-{one.end_char} {one.entity_type}"
-            scores[span] = one.ner_score
-            scores |= {f"{span} {found.entity_id}": found.score for found in one.candidates}
-    return annotator.model_version, scores
+            scores[span] = one.score
+            scores |= {f"{span} {e.id}": p for e, p in zip(own.entities, row.tolist(), strict=True)}
+    return scores

@@ -101,7 +101,8 @@ def test_a_worker_takes_a_new_kb_version_without_loading_its_models_again(tiny_o
     add_entities(tmp_path / "kb", [tmp_path / "new.jsonl"])
     after = shared_annotator(pin(options))
     assert after.annotate("Zed")[0].entity_id == "z"
-    assert (after.load_seconds, after.kb_version == before.kb_version) == (0, False)
+    assert after.models is before.models
+    assert after.kb_version != before.kb_version
 
 
 @pytest.mark.parametrize(

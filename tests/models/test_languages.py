@@ -6,8 +6,7 @@ import sys
 import pytest
 from typer.testing import CliRunner
 
-from newslink.models import Annotator, Document, ModelOptions, UserError
-from newslink.models.core import languages
+from newslink.models import Annotator, Document, ModelOptions, UserError, languages
 from newslink.models.registry.selection import model_version, pin
 from newslink.pipeline.cli import build_app
 
@@ -16,7 +15,7 @@ GERMAN = (
     "gegen die steigenden Preise protestieren und sich auch weiterhin nicht beruhigen wollen."
 )
 GERMAN_PROFILE = """
-from newslink.models.core.languages import LanguageProfile, PresetModels, ShippedRecognizer
+from newslink.models.languages import LanguageProfile, PresetModels, ShippedRecognizer
 
 PROFILE = LanguageProfile(
     code="de",

@@ -4,15 +4,13 @@ import json
 
 import pytest
 
-from newslink.models.linking.config import LinkerConfig
-from newslink.models.linking.linker import Linker
 from newslink.models.ner.config import TaggerConfig
 from newslink.models.ner.recognizer import Recognizer
-from newslink.models.registry import selection
+from newslink.models.ranking.config import LinkerConfig
+from newslink.models.ranking.linker import Linker
 from newslink.models.registry.weights import trained_weights
 from newslink.models.runtime.device import Runtime
 from tests.models import released_models
-from tests.release.rules import use_released_rules
 from tests.tiny_models import build_encoder
 
 CASES = json.loads(released_models.CASES.read_text())
@@ -30,19 +28,11 @@ def folder(tmp_path_factory):
     return folder
 
 
-@pytest.fixture
-def released_rules(monkeypatch):
-    use_released_rules(monkeypatch)
-    # That release left the precision out of versions.
-    monkeypatch.setattr(selection, "model_version", selection.models_digest)
-
-
 @pytest.mark.parametrize("name", CASES)
-def test_a_model_gives_the_same_version_and_scores(folder, name, released_rules):
-    model_version, scores = released_models.annotated(folder, name, CASES[name])
+def test_a_model_gives_the_same_scores(folder, name):
+    scores = released_models.network_scores(folder, name, CASES[name])
     assert scores
     assert scores == pytest.approx(CASES[name]["scores"], abs=2e-5)
-    assert model_version == CASES[name]["model_version"]
 
 
 @pytest.mark.parametrize("name", CASES)

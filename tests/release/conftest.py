@@ -3,12 +3,10 @@ import json
 import pytest
 
 from tests.release import stored
-from tests.release.rules import use_released_rules
 
 
 @pytest.fixture
-def root(tmp_path, monkeypatch):
-    use_released_rules(monkeypatch)
+def root(tmp_path):
     return stored.unpack(tmp_path)
 
 

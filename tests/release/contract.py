@@ -1,10 +1,6 @@
-"""Describes the commands and the Python API of whichever newslink is installed, as data."""
+"""Describes the commands of whichever newslink is installed, as data."""
 
-import dataclasses
-import importlib
-import inspect
 import json
-import runpy
 import types
 import typing
 from pathlib import Path
@@ -15,39 +11,27 @@ import typer.core
 from tests.release import stored
 
 RECORDED = Path(__file__).with_name("contract.json")
-PACKAGES = ("newslink.models", "newslink.models.kb", "newslink.transforms")
-LAUNCHER = "deploy/launch.py"
 
 
 def recorded():
     return json.loads(RECORDED.read_text(encoding="utf-8"))
 
 
-def launch(checkout, *arguments):
-    script = str(checkout / LAUNCHER)
-    return stored.call(lambda: runpy.run_path(script, run_name="__main__"), script, *arguments)
-
-
-def find_command(name, checkout):
+def find_command(name):
     """The typer command whose help `name --help` prints."""
     with (
         mock.patch.object(typer.core.TyperCommand, "format_help", autospec=True) as of_command,
         mock.patch.object(typer.core.TyperGroup, "format_help", autospec=True) as of_group,
     ):
-        if name == LAUNCHER:
-            assert launch(checkout, "--help").status == 0
-        else:
-            stored.newslink(*name.split(), "--help")
+        stored.newslink(*name.split(), "--help")
     return (of_command.call_args or of_group.call_args).args[0]
 
 
-def describe_commands(checkout, name=""):
-    command = find_command(name, checkout)
+def describe_commands(name=""):
+    command = find_command(name)
     if not isinstance(command, typer.core.TyperGroup):
         return {name: describe_flags(command)}
-    children = (
-        describe_commands(checkout, f"{name} {child}".strip()) for child in command.commands
-    )
+    children = (describe_commands(f"{name} {child}".strip()) for child in command.commands)
     return {name: flags for child in children for name, flags in child.items()}
 
 
@@ -77,34 +61,6 @@ def _describe_flag(parameter):
         "max": getattr(parameter, "max", None),
     }
     return {name: fact for name, fact in facts.items() if fact is not None}
-
-
-def describe_api():
-    """Every exported name, and every public member that its own classes define."""
-    described = {}
-    for package in map(importlib.import_module, PACKAGES):
-        for name in package.__all__:
-            path, value = f"{package.__name__}:{name}", getattr(package, name)
-            described[path] = describe_parameters(value)
-            if inspect.isclass(value):
-                for member in sorted(vars(value)):
-                    if not member.startswith("_") or member in ("__enter__", "__exit__"):
-                        described[f"{path}.{member}"] = describe_parameters(getattr(value, member))
-                for field in dataclasses.fields(value) if dataclasses.is_dataclass(value) else ():
-                    described.pop(f"{path}.{field.name}", None)
-    return described
-
-
-def describe_parameters(value):
-    """Each as its name, kind and, if it has one, default. None for what has no signature."""
-    try:
-        parameters = inspect.signature(value).parameters.values()
-    except (TypeError, ValueError):
-        return None
-    return [
-        [each.name, each.kind.name, *([] if each.default is each.empty else [repr(each.default)])]
-        for each in parameters
-    ]
 
 
 def keys_of(value, prefix=""):

@@ -12,7 +12,6 @@ import random
 import shutil
 import tarfile
 from datetime import UTC, datetime
-from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -234,7 +233,6 @@ def make_stream():
 
 
 def describe_contract(metrics):
-    checkout = Path.cwd()
     scores = newslink("evaluate", ROOT / "gold.jsonl", "--json", *model_flags(ROOT)).out
     summaries = {
         "run": stored.last_summary(ROOT / "finished" / "quoted-tsv"),
@@ -243,9 +241,7 @@ def describe_contract(metrics):
         "evaluate": json.loads(scores),
     }
     return {
-        "commands": contract.describe_commands(checkout)
-        | contract.describe_commands(checkout, contract.LAUNCHER),
-        "python": contract.describe_api(),
+        "commands": contract.describe_commands(),
         "summaries": {name: contract.keys_of(summary) for name, summary in summaries.items()},
         "metrics": metrics,
     }

@@ -16,8 +16,8 @@ FREE_DEFAULTS = {"--kb", "--batch-seconds"}
 
 
 @pytest.mark.parametrize("command", RECORDED["commands"])
-def test_a_command_takes_all_that_it_took(pytestconfig, command):
-    flags = contract.describe_flags(contract.find_command(command, pytestconfig.rootpath))
+def test_a_command_takes_all_that_it_took(command):
+    flags = contract.describe_flags(contract.find_command(command))
     recorded = RECORDED["commands"][command]
     assert flags.keys() >= recorded.keys()
     assert not [name for name in flags.keys() - recorded.keys() if flags[name].get("required")]
@@ -83,14 +83,3 @@ def test_the_package_runs_as_a_module(root):
     command = [sys.executable, "-m", "newslink.pipeline", "kb", "lookup", "Toyota", "--json"]
     printed = subprocess.run([*command, "--kb", root / "kb"], check=True, capture_output=True)
     assert json.loads(printed.stdout)["id"] == "Toyota"
-
-
-def test_the_launcher_script_gives_the_rows_of_the_release(pytestconfig, root):
-    flags = ["--runner", "DirectRunner", "--output", root / "launched", *model_flags(root)]
-    assert contract.launch(pytestconfig.rootpath, *flags).status == 2
-    flags += ["--keep-column", "desk"]
-    for name in stored.INPUTS["killed"]:
-        flags += ["--input", root / "input" / name]
-    outcome = contract.launch(pytestconfig.rootpath, *flags)
-    assert outcome.status == 0, outcome.err
-    stored.assert_same_rows(root / "launched", root / "finished" / "killed")

@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 
 from newslink.models.kb import Entity
-from newslink.models.linking.config import Calibration
-from newslink.models.linking.decisions import logit, traits_of
-from newslink.models.linking.evidence import is_own_name
-from newslink.models.linking.short_forms import Name
+from newslink.models.ranking.config import Calibration
+from newslink.models.resolution.calibration import logit, traits_of
+from newslink.models.spans.known_names import is_own_name
+from newslink.models.spans.names import Name
 
 # The weight of an L2 penalty towards a slope of 1 and biases of 0, which change nothing.
 _REGULARIZATION = 2.0

@@ -9,7 +9,12 @@ from pathlib import Path
 
 from pydantic import PositiveFloat, PositiveInt
 
-from newslink.models.core.languages import Cues, profiles
+from newslink.models.candidates.document import (
+    ChunkMentions,
+    DocumentNames,
+    mentions_by_chunk,
+)
+from newslink.models.candidates.finder import CandidateFinder
 from newslink.models.core.records import stable_id
 from newslink.models.core.settings import Settings
 from newslink.models.evaluation.answers import AnswerKey, is_partly_linked, read_redirects
@@ -23,17 +28,14 @@ from newslink.models.kb.locations import (
     source_path,
 )
 from newslink.models.kb.versions import FORMAT, is_kb
-from newslink.models.linking.candidates import CandidateFinder, Lookup
-from newslink.models.linking.document_names import (
-    ChunkMentions,
-    DocumentNames,
-    mentions_by_chunk,
-    names_of,
-)
-from newslink.models.linking.inputs import LinkerInput, linker_input
-from newslink.models.linking.mending import SpanMender
+from newslink.models.languages import Cues, profiles
+from newslink.models.ranking.inputs import LinkerInput, linker_input
 from newslink.models.registry.selection import SHIPPED
 from newslink.models.runtime.device import Runtime
+from newslink.models.spans.context import SpanContext
+from newslink.models.spans.known_names import Lookup
+from newslink.models.spans.names import names_of
+from newslink.models.spans.rules import apply_span_rules
 from newslink.models.text.borders import trim_spans
 from newslink.models.text.chunks import ChunkedText, Chunker
 from newslink.models.text.language import language_of
@@ -121,7 +123,8 @@ def read_links(
     for document, text, names in rows:
         profile = profiles().get(language_of(document.text, document.lang))
         if profile and recognizer and _is_shipped(recognizer):
-            names = SpanMender(text, profile, shared_finder).mend(trim_spans(text.words, names))
+            context = SpanContext(text.text, text.words, profile, shared_finder.known)
+            names = apply_span_rules(context, trim_spans(text.words, names))
         gold = {
             span: _answer(mention, key, kb if training else None)
             for span, mention in aligned_mentions(document, text.words)
@@ -144,7 +147,7 @@ def read_links(
 
 
 def _is_shipped(recognizer: str) -> bool:
-    """Only those have their names mended in use."""
+    """The span rules apply to those alone."""
     return Path(recognizer).resolve().is_relative_to(SHIPPED.resolve())
 
 

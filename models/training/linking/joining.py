@@ -7,7 +7,7 @@ import numpy as np
 from torch import Tensor
 
 from newslink.models.encoders.packing import Packing
-from newslink.models.linking.network import LinkerNetwork
+from newslink.models.ranking.network import LinkerNetwork
 from newslink.models.runtime.device import Runtime
 from newslink.models.text.chunks import TokenChunk
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from newslink.models.candidates.columns import Column
 from newslink.models.encoders.packing import Packing
-from newslink.models.linking.batch import LinkerBatch
-from newslink.models.linking.evidence import Column
-from newslink.models.linking.heads import MASKED_LOGIT, MAX_SPAN_TOKENS, SpanHeads
-from newslink.models.linking.linker import TextChunk, capitals_of
-from newslink.models.linking.ranker import NIL, Ranking
+from newslink.models.ranking.batch import LinkerBatch
+from newslink.models.ranking.heads import MASKED_LOGIT, MAX_SPAN_TOKENS, SpanHeads
+from newslink.models.ranking.linker import TextChunk, capitals_of
+from newslink.models.ranking.ranker import NIL, Ranking
 from newslink.models.training.linking.data import Example
 
 IGNORED = -100
@@ -57,10 +57,10 @@ def hide_evidence(batch: LinkerBatch, right: Tensor, rare_rates: Tensor) -> None
     evidence[uncounted, Column.GOLD_COUNT : Column.POPULARITY] = 0
     evidence[chunks(0.1)[chunk], Column.COUNT] = 0
     unranked = (chunks(0.05)[entity_chunk] | entities(0.03))[batch.pair_entity]
-    evidence[unranked, Column.POPULARITY] = evidence[unranked, Column.FAME] = 0
+    evidence[unranked, Column.POPULARITY] = evidence[unranked, Column.PROMINENCE] = 0
     undescribed = chunks(0.05)[entity_chunk] | entities(0.1)
     batch.description_vectors = batch.description_vectors * ~undescribed[:, None]
-    evidence[undescribed[batch.pair_entity], Column.DESCRIPTION_IN_DOCUMENT : Column.FAME] = 0
+    evidence[undescribed[batch.pair_entity], Column.DESCRIPTION_IN_DOCUMENT : Column.PROMINENCE] = 0
     evidence[undescribed[batch.pair_entity], Column.DESCRIPTION_IN_RELATED] = 0
     evidence[bare[chunk], Column.NAME_IN_RELATED :] = 0
     batch.entity_type[chunks(0.15)[entity_chunk]] = 0

@@ -11,12 +11,12 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from newslink.models.core.settings import Settings
-from newslink.models.linking.batch import collate
-from newslink.models.linking.config import Calibration, LinkerConfig
-from newslink.models.linking.decisions import DEFAULT_MIN_LINK_SCORE, link_scores
-from newslink.models.linking.entity_vectors import EntityVectors
-from newslink.models.linking.linker import Linker
+from newslink.models.ranking.batch import collate
+from newslink.models.ranking.config import Calibration, LinkerConfig
+from newslink.models.ranking.entity_vectors import EntityVectors
+from newslink.models.ranking.linker import Linker
 from newslink.models.registry.weights import save_model, trained_weights, warm_start
+from newslink.models.resolution.calibration import DEFAULT_MIN_LINK_SCORE, link_scores
 from newslink.models.runtime.device import Runtime
 from newslink.models.text.chunks import Chunker
 from newslink.models.training.batching import random_batches

@@ -8,8 +8,9 @@ from newslink.models.core import files
 from newslink.models.core.options import Device
 from newslink.models.core.records import stable_id
 from newslink.models.kb.locations import cache_folder
-from newslink.models.ner.recognizer import Passage, Recognizer
+from newslink.models.ner.recognizer import Passage
 from newslink.models.registry.model_folder import read_card
+from newslink.models.registry.networks import load_recognizer
 from newslink.models.runtime.device import Runtime
 from newslink.models.text.windows import WordSpan
 from newslink.models.training.labelled import LabelledWords
@@ -24,7 +25,7 @@ def names_by(
     path = cache_folder().with_name("labels") / f"{key}.json"
     if not path.exists():
         device: Device = "cpu" if runtime.device.type == "cpu" else "cuda"
-        recognizer = Recognizer.load(teacher, Runtime.choose(device, "auto"))
+        recognizer = load_recognizer(teacher, Runtime.choose(device, "auto"))
         path.parent.mkdir(parents=True, exist_ok=True)
         files.write(path, json.dumps(recognizer.find(passages, head)).encode(), durable=True)
     return [[WordSpan(*span) for span in spans] for spans in json.loads(path.read_bytes())]

@@ -3,11 +3,23 @@
 import json
 import re
 
+import numpy as np
 import pytest
 
+from newslink.models.candidates.document import DocumentNames
+from newslink.models.candidates.finder import CandidateFinder
 from newslink.models.kb import KnowledgeBase, build_kb
-from newslink.models.linking.candidates import CandidateFinder
+from newslink.models.kb.knowledge_base import WithoutBlocks
+from newslink.models.languages import profiles
+from newslink.models.ranking.config import Calibration
+from newslink.models.resolution.blocks_and_pins import CorrectionFinder
+from newslink.models.resolution.calibration import Scorer
+from newslink.models.resolution.decisions import decide
+from newslink.models.resolution.ranked_names import RankedNames
+from newslink.models.resolution.rules import apply_link_rules
+from newslink.models.spans.names import names_of
 from newslink.models.text.chunks import ChunkedText
+from newslink.models.text.names import has_han
 from newslink.models.text.windows import WordSpan
 from newslink.models.text.words import split_words
 
@@ -52,7 +64,7 @@ Jürgen Klopp | PER | football manager |
 
 
 @pytest.fixture(scope="session")
-def finder(tmp_path_factory):
+def namesakes(tmp_path_factory):
     folder = tmp_path_factory.mktemp("namesakes")
     entities = [{"id": "own", "name": "Ida Brandt", "type": "PER"}]
     for rank, line in enumerate(_ENTITIES.strip().splitlines()):
@@ -64,7 +76,32 @@ def finder(tmp_path_factory):
     (folder / "kb.jsonl").write_text("".join(f"{json.dumps(each)}\n" for each in entities))
     build_kb([folder / "kb.jsonl"], folder / "kb")
     with KnowledgeBase.open(folder / "kb") as kb:
-        yield CandidateFinder(kb)
+        yield kb
+
+
+@pytest.fixture(scope="session")
+def finder(namesakes):
+    return CandidateFinder(namesakes)
+
+
+@pytest.fixture
+def resolve(parse):
+    def resolve(kb, marked, rows=None, *, threshold=0.4, doc_id="a"):
+        """Names with their decisions. By default, the ranker takes the most popular candidate."""
+        body, spans = parse(marked)
+        cues = profiles()["zh" if has_han(marked) else "en"].cues
+        finder = CandidateFinder(WithoutBlocks(kb))
+        document = DocumentNames.of(body, names_of(body, spans), finder, cues)
+        rows = [
+            np.array([*row] + [0.001] * 30)[: len(found.entities)]
+            for row, found in zip(rows or [[0.9]] * 99, document.by_name, strict=False)
+        ]
+        scorer = Scorer(Calibration(), threshold)
+        ranked = RankedNames(body.text, cues, document, rows, scorer, kb.corrections.look_alikes)
+        corrections = CorrectionFinder(kb).find(body, document, False)
+        return decide(apply_link_rules(ranked), corrections, doc_id)
+
+    return resolve
 
 
 @pytest.fixture

@@ -4,9 +4,10 @@ import pytest
 import torch
 
 from newslink.models.core.errors import UserError
-from newslink.models.linking.config import LinkerConfig
-from newslink.models.linking.linker import Linker
+from newslink.models.ranking.config import LinkerConfig
+from newslink.models.ranking.linker import Linker
 from newslink.models.registry.model_folder import read_card
+from newslink.models.registry.networks import load_linker
 from newslink.models.registry.weights import save_model, trained_weights, warm_start
 from newslink.models.runtime.device import Runtime
 
@@ -40,7 +41,7 @@ def test_it_learns_to_imitate_the_encoder(tiny_options):
 
 def test_a_linker_can_gain_inputs_that_start_with_no_effect(tiny_options):
     folder = Path(tiny_options.link_model)
-    old = trained_weights(Linker.load(folder, Runtime.choose("cpu", "fp32")).network)
+    old = trained_weights(load_linker(folder, Runtime.choose("cpu", "fp32")).network)
     grown = tiny_linker(tiny_options, entity_vectors="embeddings", large_kb_features=True).network
     assert {name.partition(".")[0] for name in warm_start(folder, grown)} == {
         "bag_of_words",

@@ -1,9 +1,9 @@
 import pytest
 
+from newslink.models.candidates.columns import Column
+from newslink.models.candidates.finder import CandidateFinder
 from newslink.models.kb import KnowledgeBase
-from newslink.models.linking.candidates import CandidateFinder
-from newslink.models.linking.evidence import Column
-from newslink.models.linking.short_forms import Name
+from newslink.models.spans.names import Name
 from newslink.models.text.names import name_key
 
 

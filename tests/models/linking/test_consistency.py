@@ -1,11 +1,17 @@
 import itertools
+from types import SimpleNamespace
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from newslink.models.linking.consistency import with_agreed_types, with_repeats
+from newslink.models.spans.missed import mark_repeats
+from newslink.models.spans.types import agree_on_types
 from newslink.models.text.windows import WordSpan
-from newslink.models.text.words import Gap
+from newslink.models.text.words import Gap, Words
+
+
+def with_repeats(words, gaps, spans):
+    return mark_repeats(SimpleNamespace(words=Words(words, gaps, [], [])), spans)
 
 
 def test_a_sure_name_is_found_where_it_was_missed_or_cut_but_not_within_another():
@@ -31,7 +37,8 @@ def test_a_repeat_does_not_cross_a_blank_line():
 def test_an_unsure_type_follows_the_article_and_a_sure_one_stays():
     words = ["Ann", "Vale", "met", "Vale", "in", "Vale"]
     spans = [WordSpan(0, 2, "PER", 0.99), WordSpan(3, 4, "ORG", 0.5), WordSpan(5, 6, "LOC", 0.92)]
-    assert [span.entity_type for span in with_agreed_types(words, spans)] == ["PER", "PER", "LOC"]
+    typed = agree_on_types(SimpleNamespace(words=Words(words, [], [], [])), spans)
+    assert [span.entity_type for span in typed] == ["PER", "PER", "LOC"]
 
 
 @settings(derandomize=True, deadline=None)

@@ -1,36 +1,16 @@
-import numpy as np
 import pytest
 
-from newslink.models.core.languages import Cues
 from newslink.models.kb import KnowledgeBase
-from newslink.models.linking.candidates import CandidateFinder
-from newslink.models.linking.config import Calibration
-from newslink.models.linking.decisions import decide
-from newslink.models.linking.document_names import DocumentNames
-from newslink.models.linking.short_forms import Name, longer_names
-from newslink.models.text.names import name_key
 
 
-@pytest.fixture(scope="module")
-def decisions_for(tiny_options):
-    finder = CandidateFinder(KnowledgeBase.open(tiny_options.kb))
-
-    def run(*mentions, doc_id="a", threshold=0.4):
+@pytest.fixture
+def decisions_for(tiny_options, resolve):
+    def run(*mentions, **options):
         """Each mention is a surface, a type, and its first candidate's probability."""
-        names = [Name(0, 1, text, name_key(text), kind, 0.99) for text, kind, _ in mentions]
-        longer = longer_names(name.key for name in names)
-        document = DocumentNames(names, longer, finder.find(names, longer, []))
-        rows = [np.array([probability] + [0.0] * 30) for *_, probability in mentions]
-        made = decide(
-            document,
-            rows,
-            text="",
-            cues=Cues(),
-            calibration=Calibration(),
-            min_link_score=threshold,
-            doc_id=doc_id,
-        )
-        return [one.nil_id or one.candidates[0][0].id for one in made]
+        marked = ". ".join(f"[{kind} {text}]" for text, kind, _ in mentions)
+        with KnowledgeBase.open(tiny_options.kb) as kb:
+            decided = resolve(kb, marked, [[first] for *_, first in mentions], **options)
+        return [one.nil_id or one.entity.id for _, one in decided]
 
     return run
 

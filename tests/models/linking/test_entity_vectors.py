@@ -3,13 +3,13 @@ from pathlib import Path
 
 import torch
 
-from newslink.models.linking.linker import Linker
+from newslink.models.registry.networks import load_linker
 from newslink.models.runtime.device import Runtime
 
 
 def test_a_full_cache_gives_the_vectors_of_an_empty_one(tiny_options):
     def vectors():
-        return Linker.load(Path(tiny_options.link_model), Runtime.choose("cpu", "fp32")).vectors
+        return load_linker(Path(tiny_options.link_model), Runtime.choose("cpu", "fp32")).vectors
 
     texts = ["", *(f"paris {number}" for number in range(12))]
     expected = dict(zip(texts, vectors()(texts), strict=True))

@@ -3,9 +3,9 @@ import random
 import numpy as np
 import pytest
 
+from newslink.models.candidates.columns import stems_of, words_of
+from newslink.models.candidates.overlaps import overlaps, terms_of
 from newslink.models.kb import Entity
-from newslink.models.linking.evidence import stems_of, words_of
-from newslink.models.linking.overlaps import overlaps, terms_of
 
 WORDS = ("Lagos", "Nigeria", "Nigerian", "river", "Port", "club", "of", "Niger", "city", "Bank")
 

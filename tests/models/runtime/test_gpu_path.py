@@ -15,9 +15,8 @@ from newslink.models import Annotator, Document
 from newslink.models.core.errors import DeviceError, UserError
 from newslink.models.encoders import flash
 from newslink.models.encoders.packing import Packing
-from newslink.models.linking.batch import collate
-from newslink.models.linking.linker import Linker
-from newslink.models.ner.recognizer import Recognizer
+from newslink.models.ranking.batch import collate
+from newslink.models.registry.networks import load_linker, load_recognizer
 from newslink.models.registry.selection import SHIPPED
 from newslink.models.runtime import gpu_errors
 from newslink.models.runtime.device import Runtime
@@ -63,7 +62,7 @@ def test_the_meta_device_refuses_to_be_waited_for():
 
 
 def test_the_recognizer_never_waits_and_its_operations_do_not_grow(annotator):
-    recognizer = Recognizer.load(SHIPPED / "ner-en-fast", META)
+    recognizer = load_recognizer(SHIPPED / "ner-en-fast", META)
 
     def count(batch):
         passages = [one for item in annotator.chunk(batch) for one in item.recognizer_inputs]
@@ -74,7 +73,7 @@ def test_the_recognizer_never_waits_and_its_operations_do_not_grow(annotator):
 
 
 def test_the_linker_never_waits_and_its_operations_do_not_grow(annotator):
-    linker = Linker.load(SHIPPED / "linker-en", META)
+    linker = load_linker(SHIPPED / "linker-en", META)
 
     def count(batch):
         found = annotator.find_candidates(annotator.recognize(annotator.chunk(batch)))

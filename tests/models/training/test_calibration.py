@@ -3,8 +3,8 @@ import random
 import pytest
 
 from newslink.models.kb import Entity
-from newslink.models.linking.decisions import link_scores
-from newslink.models.linking.short_forms import Name
+from newslink.models.resolution.calibration import link_scores
+from newslink.models.spans.names import Name
 from newslink.models.training.linking.calibration import Outcome, fit_calibration
 
 KENYA = Entity(id="Kenya", name="Kenya")

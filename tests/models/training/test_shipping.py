@@ -8,6 +8,7 @@ from newslink.models.encoders.packing import Packing
 from newslink.models.ner.config import TaggerConfig
 from newslink.models.ner.recognizer import Recognizer
 from newslink.models.registry.model_folder import COMPACT_WEIGHTS, read_card
+from newslink.models.registry.networks import load_recognizer
 from newslink.models.registry.weights import save_model
 from newslink.models.runtime.device import Runtime
 from newslink.models.runtime.fused_layer import FusedInt8Layer
@@ -43,8 +44,8 @@ def states(recognizer, texts):
 def test_a_compact_model_gives_nearly_the_same_states(folders, numbers):
     trained, compact = folders
     assert (read_card(trained).format, read_card(compact).format) == (1, 2)
-    expected = states(Recognizer.load(trained, Runtime(CPU, "fp32")), TEXTS)
-    recognizer = Recognizer.load(compact, Runtime(CPU, numbers))
+    expected = states(load_recognizer(trained, Runtime(CPU, "fp32")), TEXTS)
+    recognizer = load_recognizer(compact, Runtime(CPU, numbers))
     assert isinstance(recognizer.network.encoder.layers[0], FusedInt8Layer) == (numbers == "int8")
     found = states(recognizer, TEXTS)
     assert 0 < (found - expected).norm() / expected.norm() < 0.05
@@ -59,4 +60,4 @@ def test_cut_weights_are_named(folders, tmp_path):
             content[: 9999 if path.name == COMPACT_WEIGHTS else None]
         )
     with pytest.raises(UserError, match="cannot read"):
-        Recognizer.load(tmp_path, Runtime(CPU, "fp32"))
+        load_recognizer(tmp_path, Runtime(CPU, "fp32"))

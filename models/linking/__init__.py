@@ -1,1 +1,0 @@
-"""The linker: candidates from the KB, ranked with a Longformer's view of the article."""

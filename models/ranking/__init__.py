@@ -1,0 +1,1 @@
+"""The Longformer, the ranker and the span heads: candidates in, probabilities out."""

@@ -1,0 +1,1 @@
+"""Turns probabilities into links: the link rules, blocks and pins, NIL ids and calibration."""

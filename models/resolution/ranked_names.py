@@ -1,0 +1,88 @@
+"""What a link rule takes and gives."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+
+from newslink.models.candidates.document import DocumentNames
+from newslink.models.candidates.finder import Candidates
+from newslink.models.kb import Entity
+from newslink.models.languages import Cues, pattern
+from newslink.models.resolution.calibration import Scored, Scorer
+from newslink.models.spans.names import Name
+
+# The least that the candidates singled out by a rule get. The rest allows for a misleading text.
+_CHOSEN_PROBABILITY = 0.99
+_CHARACTERS_BEFORE = 40
+
+# The probabilities of a name's candidates. What they do not sum to is the probability of NIL.
+Row = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class RankedNames:
+    """A document's names, which the rules know by their indices."""
+
+    text: str
+    cues: Cues
+    document: DocumentNames
+    probabilities: Sequence[Row]
+    scorer: Scorer
+    # By the id of a user's entity: the ids of others that may be the same one.
+    look_alikes: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # The short forms, each with the longer name whose link it shares.
+    antecedents: Mapping[int, int] = field(default_factory=dict)
+
+    @property
+    def names(self) -> list[Name]:
+        return self.document.names
+
+    def candidates(self, index: int) -> Candidates:
+        return self.document.candidates[self.document.names[index].key]
+
+    def best(self, index: int) -> Entity | None:
+        """The likeliest candidate, unless NIL is likelier."""
+        row = self.probabilities[index]
+        if not len(row) or row.max() < 1 - row.sum():
+            return None
+        return self.candidates(index).entities[int(row.argmax())]
+
+    def scored(self, index: int) -> Scored:
+        entities, row = self.candidates(index).entities, self.probabilities[index].tolist()
+        return self.scorer.scored(self.names[index], entities, row)
+
+    def link(self, index: int) -> Entity | None:
+        """What a name would be linked to, as things stand."""
+        if index in self.antecedents:
+            return self.link(self.antecedents[index])
+        return self.scorer.link(self.scored(index))
+
+    def with_rows(self, rows: Mapping[int, Row]) -> Self:
+        changed = [rows.get(index, row) for index, row in enumerate(self.probabilities)]
+        return replace(self, probabilities=changed)
+
+    def limited_to(self, choices: Mapping[int, list[int]]) -> Self:
+        """Rules out all but some candidates of some names, and keeps their order."""
+        rows = {}
+        for index, kept in choices.items():
+            if kept:
+                row = np.zeros_like(self.probabilities[index])
+                row[kept] = self.probabilities[index][kept] + 1e-9
+                # A rule that agrees with a sure ranker must not make it less sure.
+                rows[index] = row * max(1.0, _CHOSEN_PROBABILITY / row.sum())
+        return self.with_rows(rows)
+
+    def before(self, index: int, cue: str) -> regex.Match[str] | None:
+        """Matches a cue that ends where the name begins, but for white space."""
+        start = self.names[index].start_char
+        backwards = pattern(rf"(?r)(?:{cue})\s*")
+        return (
+            backwards.match(self.text, max(0, start - _CHARACTERS_BEFORE), start) if cue else None
+        )
+
+    def after(self, index: int, cue: str) -> regex.Match[str] | None:
+        return pattern(cue).match(self.text, self.names[index].end_char) if cue else None

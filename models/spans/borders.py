@@ -1,0 +1,112 @@
+"""Rules that move a name's borders."""
+
+import bisect
+import itertools
+from collections.abc import Iterator
+
+import regex
+
+from newslink.models.languages import pattern
+from newslink.models.spans.context import SpanContext, Spans
+from newslink.models.spans.types import SURE_OF_TYPE
+from newslink.models.text.names import name_key
+from newslink.models.text.windows import WordSpan
+from newslink.models.text.words import Gap
+
+# How many words a name may gain on each side.
+_REACH = 4
+_TICKER = regex.compile(r"(\p{L}+) ?: ?[A-Z0-9.]{1,7}\b")
+
+
+def cut_tickers(context: SpanContext, spans: Spans) -> Spans:
+    """In "NASDAQ: AAPL", the name is that of the exchange, and not of its index."""
+
+    def cut(span: WordSpan) -> WordSpan:
+        ticker = _TICKER.match(context.text, context.words.starts[span.start])
+        if ticker and ticker.end() >= context.words.ends[span.end - 1]:
+            entity = context.known.well_known(name_key(ticker[1]))
+            if entity and entity.type == "ORG":
+                return span._replace(end=span.start + 1, entity_type="ORG")
+        return span
+
+    return list(map(cut, spans))
+
+
+def grow_to_known_names(context: SpanContext, spans: Spans) -> Spans:
+    """Grows "Jammu" to "Jammu and Kashmir", an entity's own name, over other spans too."""
+    if not context.profile.capitalizes_names:
+        return spans
+    inner = {word for span in spans for word in range(span.start + 1, span.end)}
+    grown: Spans = []
+    for span in spans:
+        floor = grown[-1].end if grown else 0
+        if span.start >= floor:
+            grown.append(next(_longer_names(context, span, floor, inner), span))
+    return grown
+
+
+def _longer_names(
+    context: SpanContext, span: WordSpan, floor: int, inner: set[int]
+) -> Iterator[WordSpan]:
+    """The longest first. `inner` has the words that go on a name, where none may be cut."""
+    texts, gaps, cues = context.words.texts, context.words.gaps, context.profile.cues
+
+    def may_be_in_name(word: str, gap: int) -> bool:
+        is_minor = word in cues.name_joiners or word in cues.place_kinds
+        return (is_minor or word[0].isupper() or word.isdigit()) and gap <= Gap.SPACE
+
+    starts, ends = [span.start], [span.end]
+    for index in range(span.start - 1, max(floor, span.start - _REACH) - 1, -1):
+        if not may_be_in_name(texts[index], gaps[index + 1]):
+            break
+        if texts[index][0].isupper():
+            starts.append(index)
+    for index in range(span.end, min(len(texts), span.end + _REACH)):
+        if not may_be_in_name(texts[index], gaps[index]):
+            break
+        if texts[index] not in cues.name_joiners and index + 1 not in inner:
+            ends.append(index + 1)
+    for start, end in sorted(itertools.product(starts, ends), key=lambda one: one[0] - one[1])[:-1]:
+        longer = span._replace(start=start, end=end)
+        entity = context.known.named(context.key(longer))
+        # The KB gives no type to offices, such as "Governor of Virginia".
+        if entity and entity.type:
+            # A sentence may open with "The French", which is also some band's name.
+            gains_article = start < span.start and texts[start].lower() in cues.name_joiners
+            if not gains_article or entity.type == span.entity_type == "LOC":
+                yield longer._replace(entity_type=entity.type)
+
+
+def take_generation(context: SpanContext, spans: Spans) -> Spans:
+    """Takes "Jr." into a person's name, since it tells a son from his father."""
+    words, suffix = context.words, context.profile.cues.generation
+
+    def grown(span: WordSpan) -> WordSpan:
+        is_person = suffix and span.entity_type == "PER"
+        found = is_person and pattern(suffix).match(context.text, words.ends[span.end - 1])
+        return span._replace(end=bisect.bisect_left(words.starts, found.end())) if found else span
+
+    return _where_there_is_room(spans, list(map(grown, spans)))
+
+
+def take_possessive(context: SpanContext, spans: Spans) -> Spans:
+    """Keeps the "'s" that is part of a company's own name, as in Macy's."""
+    ending = context.profile.cues.possessive
+
+    def grown(span: WordSpan) -> WordSpan:
+        may_be_company = span.entity_type == "ORG" or span.score < SURE_OF_TYPE
+        if not may_be_company or context.words.texts[span.end + 1 : span.end + 2] != [ending[1:]]:
+            return span
+        longer = span._replace(end=span.end + 2)
+        written = context.surface(longer).replace("’", "'")
+        entity = written.endswith(ending) and context.known.well_known(name_key(written))
+        return longer if entity and entity.name == written else span
+
+    return _where_there_is_room(spans, list(map(grown, spans)))
+
+
+def _where_there_is_room(spans: Spans, grown: Spans) -> Spans:
+    return [
+        span if following and longer.end > following.start else longer
+        for span, longer, following in zip(spans, grown, [*spans[1:], None], strict=False)
+    ]

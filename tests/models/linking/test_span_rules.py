@@ -1,0 +1,69 @@
+import pytest
+
+from newslink.models.core.options import ModelOptions
+from newslink.models.languages import profiles
+from newslink.models.registry.selection import finds_names_with_shipped_models
+from newslink.models.spans.context import SpanContext
+from newslink.models.spans.names import names_of
+from newslink.models.spans.rules import apply_span_rules
+from newslink.models.text.names import has_han
+
+
+def redraw(body, spans, finder, is_rare=False):
+    profile = profiles()["zh" if has_han(body.text) else "en"]
+    context = SpanContext(body.text, body.words, profile, finder.known, lambda _: is_rare)
+    return apply_span_rules(context, spans)
+
+
+@pytest.mark.parametrize(
+    ("marked", "surfaces"),
+    [
+        ("See http://a.org/[LOC Kenya]/1 or [LOC Ohio]@b.org on [LOC Uganda].", ["Uganda"]),
+        ("Ask @[PER Obama] at [ORG Puma.com].", ["Obama", "Puma.com"]),
+        ("The [ORG government] fined [ORG puma] in [LOC ohio].", ["puma"]),
+        ("the [ORG government] of [LOC ohio]", ["government", "ohio"]),
+        ("[PER Ken Griffey], Jr. and [PER Ken Griffey] Inc", ["Ken Griffey, Jr.", "Ken Griffey"]),
+        ("([MISC Nasdaq: PUM]) in [MISC Alien: 3]", ["Nasdaq", "Alien: 3"]),
+        ("In [LOC Gulu, northern Uganda] and [ORG Puma, Inc]", ["Gulu", "Uganda", "Puma, Inc"]),
+        ("To [LOC Trinidad] and [LOC Tobago] and [LOC Ohio]", ["Trinidad and Tobago", "Ohio"]),
+        ("To [LOC Trinidad] and [ORG Tobago Air]", ["Trinidad", "Tobago Air"]),
+        ("In [LOC Gulu] district and [LOC Kenya] district", ["Gulu district", "Kenya"]),
+        ("[LOC Gulu]\nDistrict news", ["Gulu"]),
+        ("The [MISC Kenyans] flew to The [LOC Hague]", ["Kenyans", "The Hague"]),
+        ("In [LOC Ohio's Athens] and [LOC Ohio's Gate]", ["Ohio", "Athens", "Ohio's Gate"]),
+        ("The [MISC Ohio-based Puma] and [ORG Obama's Puma]", ["Ohio", "Puma", "Obama's Puma"]),
+        ("[LOC GULU] (PUMA) - Not XYZ, nor OHIO", ["GULU", "PUMA"]),
+        ("A PUMA ROAMS in [LOC Ohio], says a.org@PUMA.org", ["Ohio"]),
+        ("From [LOC Kenya and Uganda]", ["Kenya", "Uganda"]),
+        ("The [MISC Kenya-Uganda] line", ["Kenya", "Uganda"]),
+        ("[LOC 肯尼亚乌干达]边境", ["肯尼亚", "乌干达"]),
+        ("In [LOC Winston-Salem] and [MISC Kenya-Puma]", ["Winston-Salem", "Kenya-Puma"]),
+        ("[PER Al Obama-Paul] ran. [PER Obama-Paul] won.", ["Al Obama-Paul", "Obama-Paul"]),
+    ],
+)
+def test_borders(finder, parse, marked, surfaces):
+    body, spans = parse(marked)
+    redrawn = redraw(body, spans, finder)
+    assert [name.surface for name in names_of(body, redrawn)] == surfaces
+
+
+@pytest.mark.parametrize(("is_rare", "surfaces"), [(True, ["puma"]), (False, [])])
+def test_a_missed_brand_is_marked_unless_it_is_an_everyday_word(finder, parse, is_rare, surfaces):
+    body, spans = parse("Shares in puma fell in ohio, says a.org@puma.org.")
+    redrawn = redraw(body, spans, finder, is_rare)
+    assert [name.surface for name in names_of(body, redrawn)] == surfaces
+
+
+def test_a_name_before_a_ticker_is_an_exchange(finder, parse):
+    body, spans = parse("([MISC Nasdaq]: PUM) and [MISC Nasdaq]: Prices fell")
+    sure = [span._replace(score=1.0) for span in spans]
+    redrawn = redraw(body, sure, finder)
+    assert [span.entity_type for span in redrawn] == ["ORG", "MISC"]
+
+
+def test_the_names_of_a_users_own_model_are_left_alone():
+    own = ModelOptions(ner_models=(("en", "/models/drugs"),), link_model="/models/linker")
+    assert not finds_names_with_shipped_models(own, "en")
+    assert finds_names_with_shipped_models(own, "zh")
+    assert finds_names_with_shipped_models(ModelOptions(mentions="span"), "en")
+    assert not finds_names_with_shipped_models(ModelOptions(mentions="span", link_model="/m"), "en")
