@@ -63,7 +63,7 @@ def rule_out_ageless(ranked: RankedNames) -> RankedNames:
 
 def rule_out_private_people(ranked: RankedNames) -> RankedNames:
     """A famous person is not the plumber of the same name."""
-    cues, slots = ranked.cues, defaultdict(set)
+    cues, slots = ranked.cues, defaultdict[str, set[int]](set)
     for index, name in enumerate(ranked.names):
         cue = name.entity_type in ("PER", None) and (
             ranked.after(index, cues.private_after) or ranked.before(index, cues.private_before)
