@@ -11,7 +11,8 @@ from newslink.models.core.errors import UserError
 from newslink.models.formats.gold import read_gold
 from newslink.models.formats.lines import is_utf8
 from newslink.models.kb.entities import Alias, EntityRecord
-from newslink.models.kb.entity_files import MAX_NAME_CHARACTERS, place_word, read_entity_file
+from newslink.models.kb.entity_files import read_entity_file
+from newslink.models.kb.entity_rows import MAX_NAME_CHARACTERS
 from newslink.models.kb.knowledge_base import KnowledgeBase
 from newslink.models.kb.locations import SHIPPED_KBS, local_path, source_path
 from newslink.models.kb.look_alikes import (
@@ -24,6 +25,7 @@ from newslink.models.kb.look_alikes import (
 from newslink.models.kb.pool import DuplicateIdError, EntityPool
 from newslink.models.kb.priors import leading_popularities, with_counts
 from newslink.models.kb.segment import Segment, write_segment
+from newslink.models.kb.tables import place_word
 from newslink.models.kb.versions import publish, read_manifest, share_segment, writing
 from newslink.models.text.names import name_key, written_form
 

@@ -137,6 +137,8 @@ def merge_aliases(aliases: Iterable[Alias]) -> tuple[Alias, ...]:
 def merge_records(earlier: EntityRecord, later: EntityRecord) -> EntityRecord:
     """The later record's fields win where it has them, and no name is lost."""
     former_name = () if earlier.name == later.name else (Alias(without_qualifier(earlier.name)),)
+    corrected = later.facts.known() if later.is_own and earlier.properties else {}
+    properties = tuple(pair for pair in earlier.properties if pair[0] not in corrected)
     return EntityRecord(
         later.id,
         later.name,
@@ -149,7 +151,7 @@ def merge_records(earlier: EntityRecord, later: EntityRecord) -> EntityRecord:
         tuple(dict.fromkeys(earlier.blocked + later.blocked)),
         merge_aliases(later.aliases + former_name + earlier.aliases),
         _merged_curation(earlier, later),
-        tuple(sorted(dict(earlier.properties + later.properties).items())),
+        tuple(sorted(dict(properties + later.properties).items())),
         later.facts.over(earlier.facts),
         earlier.is_own or later.is_own,
     )

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from newslink.models.core.errors import UserError
-from newslink.models.kb.entity_files import place_word
 from newslink.models.kb.knowledge_base import KnowledgeBase
 from newslink.models.kb.pool import EntityPool
+from newslink.models.kb.tables import place_word
 
 
 def check_same_as(

@@ -1,7 +1,7 @@
 """The statements of `ArticleDatabase`, in the order in which they run."""
 
 from newslink.models.kb.dumps.wikipedia import MAX_LINK_CHARACTERS
-from newslink.models.kb.entity_files import MAX_DESCRIPTION_CHARACTERS
+from newslink.models.kb.entity_rows import MAX_DESCRIPTION_CHARACTERS
 from newslink.models.kb.priors import PROMINENT
 
 SCHEMA = r"""

@@ -79,6 +79,6 @@ def test_the_line_that_a_build_prints_merges_two_entities(newslink, tmp_path):
     newslink("pin", "kb", "mine", "the anvil firm")
     for name, match in [("old", "id"), ("the anvil firm", "pin")]:
         row = json.loads(newslink("lookup", name, "--kb", "kb", "--json"))
-        assert (row["id"], row["match"], row["properties"]) == ("mine", match, {"ticker": "ACM"})
+        assert (row["id"], row["match"], row["ticker"]) == ("mine", match, "ACM")
     newslink("unpin", "kb", "mine", "the anvil firm")
     assert "No entity is named" in newslink("lookup", "the anvil firm", "--kb", "kb")

@@ -92,7 +92,7 @@ def lookup(
             aliases = [alias.text for alias in record.aliases if alias.text != entity.name]
             if as_json:
                 extra = {
-                    "facts": entity.facts.known(),
+                    **entity.facts._asdict(),
                     "aliases": aliases,
                     "blocked_aliases": record.blocked,
                     "pinned_aliases": record.curation.pinned,
@@ -101,7 +101,9 @@ def lookup(
                     "properties": dict(record.properties),
                     "match": match,
                 }
-                print(json.dumps(dataclasses.asdict(entity) | extra, ensure_ascii=False))
+                fields = dataclasses.asdict(entity)
+                del fields["facts"]
+                print(json.dumps(fields | extra, ensure_ascii=False))
                 continue
             facts = {
                 "id": entity.id,

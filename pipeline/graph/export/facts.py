@@ -2,19 +2,42 @@
 
 import pyarrow as pa
 
-from newslink.models.kb import KnowledgeBase
+from newslink.models.kb import Facts, KnowledgeBase
+from newslink.models.kb.entities import EntityRecord
+from newslink.models.kb.fact_columns import split_facts
 from newslink.pipeline.store.snapshot import Snapshot
 
 _IDS_A_BATCH = 20_000
 _FIELDS = ("id", "name", "type", "description", "wikipedia", "wikidata")
+_NUMBERS = {
+    "latitude": pa.float64(),
+    "longitude": pa.float64(),
+    "birth_year": pa.int64(),
+    "death_year": pa.int64(),
+}
+TEXT_FACTS = [name for name in Facts._fields if name not in _NUMBERS]
 _SCHEMA = pa.schema(
-    [*((field, pa.string()) for field in _FIELDS), ("extra", pa.map_(pa.string(), pa.string()))]
+    [
+        *((field, _NUMBERS.get(field, pa.string())) for field in (*_FIELDS, *Facts._fields)),
+        ("extra", pa.map_(pa.string(), pa.string())),
+    ]
 )
 
 
 def property_names(kb: KnowledgeBase | None) -> set[str]:
     """Of all the KB's entities, so that a load clears a property that one no longer has."""
-    return {name for segment in kb.segments for name in segment.property_names()} if kb else set()
+    segments = kb.segments if kb else ()
+    names = {name for segment in segments for name in segment.property_names()}
+    return names.difference(TEXT_FACTS)
+
+
+def _row(record: EntityRecord) -> dict[str, object]:
+    """The user's own text under a fact's name keeps that name, which their queries use."""
+    properties = dict(record.properties)
+    # A KB of an earlier release holds the user's coordinates and years as properties.
+    facts = split_facts(properties)[0].over(record.facts)._asdict()
+    facts |= {name: properties[name] for name in TEXT_FACTS if name in properties}
+    return {**record._asdict(), **facts, "extra": record.properties}
 
 
 def build_facts(snapshot: Snapshot, kb: KnowledgeBase | None) -> None:
@@ -29,6 +52,6 @@ def build_facts(snapshot: Snapshot, kb: KnowledgeBase | None) -> None:
             (start, start + _IDS_A_BATCH),
         ).fetchall()
         records = (record for (entity_id,) in ids for record in kb.find("id", entity_id))
-        rows = [{**record._asdict(), "extra": record.properties} for record in records]
+        rows = list(map(_row, records))
         snapshot.register("some_facts", pa.Table.from_pylist(rows, _SCHEMA))
         snapshot.execute("INSERT INTO facts FROM some_facts")

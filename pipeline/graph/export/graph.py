@@ -87,7 +87,7 @@ SELECT entity_id, coalesce(facts.name, names.name) AS name,
     coalesce(facts.type, types.type) AS type, is_nil,
     if(facts.id IS NULL, names.wikipedia, facts.wikipedia) AS wikipedia,
     if(facts.id IS NULL, names.wikidata, facts.wikidata) AS wikidata,
-    last_seen_at, description, extra
+    last_seen_at, facts.* EXCLUDE (id, name, type, wikipedia, wikidata)
 FROM names JOIN types USING (entity_id) LEFT JOIN facts ON facts.id = entity_id
 ORDER BY entity_id
 """

@@ -20,6 +20,7 @@ _TYPES = {
     "INTEGER": "long",
     "BIGINT": "long",
     "FLOAT": "double",
+    "DOUBLE": "double",
     "BOOLEAN": "boolean",
     "TIMESTAMP WITH TIME ZONE": "datetime",
     "VARCHAR[]": "string[]",

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
+from newslink.pipeline.graph.export.facts import TEXT_FACTS
 from newslink.pipeline.graph.export.options import ExportOptions
 from newslink.pipeline.graph.export.properties import Properties
 from newslink.pipeline.graph.export.statements import write_statements
@@ -60,6 +61,12 @@ _ENTITY = {
     f"{TERMS}isNil": "typed(is_nil, 'boolean')",
     f"{TERMS}wikipedia": "literal(wikipedia)",
     _SAME_AS: "iri('http://www.wikidata.org/entity/' || url_encode(nullif(wikidata, '')))",
+    f"{SCHEMA}latitude": "typed(latitude, 'double')",
+    f"{SCHEMA}longitude": "typed(longitude, 'double')",
+    f"{TERMS}birthYear": "typed(birth_year, 'integer')",
+    f"{TERMS}deathYear": "typed(death_year, 'integer')",
+    # Under the names that users' columns of these names have always had.
+    **{PROPERTIES + name: f"literal({name})" for name in TEXT_FACTS},
 }
 _EDGE = {
     f"{TERMS}document": "document_node(doc_id)",

@@ -115,7 +115,7 @@ def test_a_later_merge_keeps_the_users_facts_and_ends_its_ties(kb):
     assert look_alikes(add(kb, mine)) == look_alikes(add(kb, mine)) == {"mine": ["town", "inc"]}
     assert not add(kb, {"id": "mine", "name": "Apple", "same_as": "inc"}).look_alikes
     merged = records(kb)["mine"]
-    assert (merged.description, merged.properties) == ("our client", (("ticker", "AAPL"),))
+    assert (merged.description, merged.facts.ticker) == ("our client", "AAPL")
     with pytest.raises(UserError, match="'mine' has replaced it"):
         pin_alias(kb, "inc", "Apple")
 

@@ -53,3 +53,19 @@ def test_a_replaced_id_is_one_node_with_the_users_properties(tmp_path):
         ("mine", "Acme", "ACM", "no", None)
     ]
     assert rows(output, "mentions", "entity_id", "count") == [("mine", 2), ("mine", 1)]
+
+
+def test_facts_are_columns_and_other_cells_stay_the_users_own(tmp_path):
+    kb = tmp_path / "kb.csv"
+    kb.write_text(
+        "id,name,country,region,latitude,longitude,birth_year\n"
+        "a,A,de,Bavaria,48.1,11.6,1971\nb,B,Germany,EMEA,far north,,\n"
+    )
+    tables = write_folder(tmp_path / "tables", [article("a", link("a"), link("b"))])
+    columns = "country", "region", "latitude", "birth_year", "extra_latitude"
+    assert rows(export(tables, tmp_path / "out", kb=str(kb)), "entities", *columns) == [
+        ("DE", "Bavaria", 48.1, 1971, None),
+        ("Germany", "EMEA", None, None, "far north"),
+    ]
+    bulk = export(tables, tmp_path / "csv", "neo4j", kb=str(kb)) / "bulk" / "entities.csv"
+    assert '"latitude:double"' in bulk.read_text()

@@ -204,6 +204,28 @@ def test_rdf_terms_and_the_users_own_triples(tmp_path):
     assert store.query("SELECT ?nil { [] s:name 'Zed'; nl:isNil ?nil }") == [("true",)]
 
 
+def test_coordinates_are_numbers_in_a_graph(store, tmp_path):
+    tables, kb = write_folder(tmp_path / "tables", [article("a", link("q"))]), tmp_path / "kb.csv"
+    kb.write_text("id,name,country,latitude,longitude\nq,Quito,EC,-0.22,-78.5\n")
+    store.load(export(tables, tmp_path / "out", store.format, kb=str(kb)))
+    assert store.values("Entity", "country") == [("q", "EC")]
+    query = {
+        "parquet": "MATCH (e:Entity) WHERE e.longitude < -9 RETURN e.entity_id",
+        "rdf": "SELECT ?id { [] s:identifier ?id; s:longitude ?x FILTER (?x < -9) }",
+    }
+    assert store.query(query[store.format]) == [("q",)]
+
+
+def test_ladybug_keeps_the_text_column_that_an_earlier_load_made_for_coordinates(tmp_path):
+    tables, kb = write_folder(tmp_path / "tables", [article("a", link("q"))]), tmp_path / "kb.csv"
+    kb.write_text("id,name,latitude,longitude\nq,Quito,-0.22,-78.5\n")
+    output, store = export(tables, tmp_path / "out", kb=str(kb)), Ladybug(tmp_path)
+    tables_made = (output / "load.cypher").read_text().partition("BEGIN TRANSACTION")[0]
+    store.connection.execute(tables_made.replace("DOUBLE", "STRING"))
+    store.load(output)
+    assert [float(value) for _, value in store.values("Entity", "longitude")] == [-78.5]
+
+
 def test_a_graph_follows_a_changed_kb(store, tmp_path):
     tables, kb = write_folder(tmp_path / "tables", [article("a", link("old"))]), tmp_path / "kb.csv"
     for line, tickers in [
