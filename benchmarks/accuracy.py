@@ -29,6 +29,7 @@ RESEARCH_KBS = {
     "wiki": ("kb/wiki", ["linking/events-train", "linking/wiki-train"]),
 }
 SETS = {
+    "en-news": GoldSet("en-news"),
     "aida": GoldSet("linking/aida"),
     "events": GoldSet("linking/events"),
     "gum": GoldSet("linking/gum", partial=True),
@@ -45,9 +46,9 @@ SETS = {
 
 
 def gold_file(name: str, split: str, data: Path, scratch: Path) -> Path:
-    if name == "zh-news":
-        write_gold("zh", split, data, scratch / "zh-news.jsonl")
-        return scratch / "zh-news.jsonl"
+    if name.endswith("-news"):
+        write_gold(name.removesuffix("-news"), split, data, scratch / f"{name}.jsonl")
+        return scratch / f"{name}.jsonl"
     if name == "zh-linking":
         return LABELS / ("zh-linking.jsonl" if split == "test" else "zh-linking-dev.jsonl")
     # GUM's dev file holds its test set too.

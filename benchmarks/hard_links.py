@@ -5,16 +5,17 @@ title: one of them for a list, and none for null. A surface in `refuse` must be 
 """
 
 import argparse
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from benchmarks.public_data import default_folder
-from newslink.models import Annotator
+from newslink.models import Annotator, Mention
 from newslink.models.formats.json_lines import read_json_lines
 
 
-def faults(annotator: Annotator, case: dict[str, Any]) -> list[str]:
-    text, mentions = case["text"], annotator.annotate(case["text"])
+def faults(case: dict[str, Any], mentions: Sequence[Mention]) -> list[str]:
+    text = case["text"]
     found = [f"{m.surface} is a mention" for m in mentions if m.surface in case.get("refuse", ())]
     for surface, answer in case.get("links", {}).items():
         start = text.rindex(surface)
@@ -33,7 +34,8 @@ def main() -> None:
     parser.add_argument("--preset", default="fast")
     arguments = parser.parse_args()
     annotator = Annotator.load(preset=arguments.preset)
-    results = {case["id"]: faults(annotator, case) for _, case in read_json_lines(arguments.cases)}
+    cases = [case for _, case in read_json_lines(arguments.cases)]
+    results = {case["id"]: faults(case, annotator.annotate(case["text"])) for case in cases}
     for name, found in results.items():
         if found:
             print(f"{name}: {'; '.join(found)}")

@@ -16,7 +16,8 @@ from newslink.models.core import files
 from newslink.models.core.errors import UserError
 
 LABELS = Path(__file__).parent / "data"
-SPLITS = {"zh": ("train", "dev", "test"), "en": ("train", "dev")}
+LANGUAGES = ("en", "zh")
+SPLITS = ("train", "dev", "test")
 
 
 def read_labels(lang: str, split: str, labels: Path = LABELS) -> list[dict[str, Any]]:
@@ -25,8 +26,10 @@ def read_labels(lang: str, split: str, labels: Path = LABELS) -> list[dict[str, 
 
 
 def held_out_ids(labels: Path = LABELS) -> set[str]:
-    """The articles to leave out of distillation: the labelled Chinese ones, and near copies."""
-    rows = [row for split in SPLITS["zh"] for row in read_labels("zh", split, labels)]
+    """The articles to leave out of distillation: the labelled ones, and their near copies."""
+    rows = [
+        row for lang in LANGUAGES for split in SPLITS for row in read_labels(lang, split, labels)
+    ]
     return {article_id for row in rows for article_id in (row["id"], *row["copies"])}
 
 
@@ -67,8 +70,8 @@ def write_gold(lang: str, split: str, data: Path, output: Path, labels: Path = L
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("lang", choices=list(SPLITS))
-    parser.add_argument("split", choices=SPLITS["zh"])
+    parser.add_argument("lang", choices=LANGUAGES)
+    parser.add_argument("split", choices=SPLITS)
     add_data_option(parser)
     parser.add_argument("--output", type=Path, required=True, help="the .jsonl file to write")
     arguments = parser.parse_args()

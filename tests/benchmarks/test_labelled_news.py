@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from benchmarks.labelled_news import SPLITS, held_out_ids, read_labels, write_gold
+from benchmarks.labelled_news import LANGUAGES, SPLITS, held_out_ids, read_labels, write_gold
 from newslink.models.core.errors import UserError
 from newslink.models.formats.gold import read_gold
 
@@ -61,22 +61,22 @@ def test_other_texts_are_refused(tmp_path, article, message):
     assert not (tmp_path / "gold.jsonl").exists()
 
 
-@pytest.mark.parametrize("lang", SPLITS)
+@pytest.mark.parametrize("lang", LANGUAGES)
 def test_no_article_is_in_another_set_even_as_a_copy(lang):
-    sets = [read_labels(lang, split) for split in SPLITS[lang]]
+    sets = [read_labels(lang, split) for split in SPLITS]
     for first, second in itertools.permutations(sets, 2):
         taken = {one for row in first for one in (row["id"], *row["copies"])}
         assert taken.isdisjoint(row["id"] for row in second)
 
 
 def test_articles_and_their_copies_are_held_out(tmp_path):
-    for split in SPLITS["zh"]:
+    for lang, split in itertools.product(LANGUAGES, SPLITS):
         row = {"id": split, "copies": ["digest"]}
-        (tmp_path / f"zh-news-{split}.labels.jsonl").write_text(json.dumps(row))
+        (tmp_path / f"{lang}-news-{split}.labels.jsonl").write_text(json.dumps(row))
     assert held_out_ids(tmp_path) == {"train", "dev", "test", "digest"}
 
 
-@pytest.mark.parametrize(("lang", "split"), [(k, s) for k in SPLITS for s in SPLITS[k]])
+@pytest.mark.parametrize(("lang", "split"), [*itertools.product(LANGUAGES, SPLITS)])
 def test_the_labels_fit_the_real_articles(shared_data, tmp_path, lang, split):
     write_gold(lang, split, shared_data, tmp_path / "gold.jsonl")
     documents = read_gold(tmp_path / "gold.jsonl")

@@ -82,7 +82,7 @@ def test_hard_inputs(annotator):
 
 @pytest.mark.parametrize("case", HARD_LINKS, ids=lambda case: case["id"])
 def test_hard_links(annotator, case):
-    assert faults(annotator, case) == []
+    assert faults(case, annotator.annotate(case["text"])) == []
 
 
 def test_a_kb_of_bare_names_links_them_and_takes_one_more(tmp_path):
