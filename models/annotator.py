@@ -193,9 +193,6 @@ class Annotator:
         if finds_names_with_shipped_models(self.options, item.lang):
             body, profile = item.body, profiles()[item.lang]
             context = SpanContext(body.text, body.words, profile, self._finder.known)
-            if self.options.mentions == "crf":
-                pieces = self.models.word_pieces(self.models.tagger(item.lang).folder)
-                context = dataclasses.replace(context, is_rare=pieces.is_split)
             spans = apply_span_rules(context, spans)
         return names_of(item.body, spans)
 

@@ -52,8 +52,6 @@ class Cues:
     title_run: str = "{title}"
     # What joins two names that a recognizer may take for one, beside dashes and slashes.
     conjunctions: frozenset[str] = frozenset()
-    # The ending of a possessive.
-    possessive: str = ""
     # Words with no capital that may stand within a name, and those that may end a place's name.
     name_joiners: frozenset[str] = frozenset()
     place_kinds: frozenset[str] = frozenset()

@@ -6,9 +6,7 @@ import regex
 
 from newslink.models.languages import pattern
 
-REGION_KINDS = ("state", "province", "country")
 _PLACE_KIND = regex.compile(r"\b(?:state|province|country|capital|city|town|university)\b")
-_SAME_KIND = {"capital": "city", "town": "city"}
 _FEMALE = regex.compile(
     r"\b(?:actress|wife|widow|daughter|sister|mother|first lady|queen|princess|\w*woman)\b"
 )
@@ -18,9 +16,9 @@ _IN_DESCRIPTION = regex.compile(
 )
 
 
-def place_kind(description: str) -> str | None:
+def is_region(description: str) -> bool:
     found = _PLACE_KIND.search(description)
-    return _SAME_KIND.get(found[0], found[0]) if found else None
+    return found is not None and found[0] in ("state", "province", "country")
 
 
 def regions_in(title: str, description: str) -> list[str]:

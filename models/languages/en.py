@@ -54,7 +54,6 @@ _CUES = Cues(
     generation=r",? (?:[JS]n?r\b\.?|(?:II|III|IV)\b)",
     list_separator=r" ?,? (?:and|or) | ?, ",
     conjunctions=frozenset(["and"]),
-    possessive="'s",
     name_joiners=frozenset(["of", "and", "the", "for", "on", "de", "al", "&", "-", "–"]),
     place_kinds=frozenset(["district", "province", "county", "region", "governorate", "airport"]),
     after_place=r" ?['’]s |-(?:based|backed|born|led) | \p{Ll}+ of (?:the )?| in ",

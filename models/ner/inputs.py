@@ -82,10 +82,6 @@ class WordPieces:
         """The number of pieces in each word."""
         return _costs(list(map(self._encode, texts, gaps))).tolist()  # type: ignore[no-any-return]
 
-    def is_split(self, word: str) -> bool:
-        """Whether the vocabulary lacks this word whole."""
-        return len(self._encode(word, Gap.SPACE.value)) > _BYTES_A_PIECE
-
     def window(self, texts: Sequence[str], gaps: Sequence[int]) -> TaggerInput:
         encoded = list(map(self._encode, texts, gaps))
         return self._window(encoded, _costs(encoded), gaps)

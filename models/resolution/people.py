@@ -8,35 +8,9 @@ import numpy as np
 import regex
 
 from newslink.models.candidates.columns import Column
-from newslink.models.languages.descriptions import holds_office
 from newslink.models.resolution.ranked_names import RankedNames
-from newslink.models.text.names import has_han
 
-# A title can overrule the ranker only for someone nearly as well known: here, within a factor of
-# about fifty in the KB's order of popularity.
-_PROMINENCE_MARGIN = 0.25
 _STEM_LETTERS = 4
-
-
-def prefer_office_holders(ranked: RankedNames) -> RankedNames:
-    """Takes "Senator Paul" for the Paul who is a senator, if the ranker took one who is not."""
-    choices = {}
-    for index, name in enumerate(ranked.names):
-        is_short = name.entity_type == "PER" and (" " not in name.key or has_han(name.key))
-        if not is_short or not (offices := offices_before(ranked, index)):
-            continue
-        best, found = ranked.best(index), ranked.candidates(index)
-        if best and not holds_office(best.description or "", offices):
-            prominence = found.evidence[:, Column.PROMINENCE]
-            least = prominence[found.entities.index(best)] - _PROMINENCE_MARGIN
-            choices[index] = [
-                slot
-                for slot, entity in enumerate(found.entities)
-                if entity.type == "PER"
-                and holds_office(entity.description or "", offices)
-                and prominence[slot] >= least
-            ]
-    return ranked.limited_to(choices)
 
 
 def offices_before(ranked: RankedNames, index: int) -> list[str]:

@@ -17,13 +17,10 @@ LinkRule = Callable[[RankedNames], RankedNames]
 LINK_RULES: list[LinkRule] = [
     repeats.pool_repeats,
     look_alikes.prefer_own_entities,
-    organizations.link_registered_names,
-    organizations.favour_known_organizations,
-    places.agree_in_lists,
+    organizations.favour_known_organizations,  # Soft evidence.
     places.place_in_regions,
-    people.prefer_office_holders,
-    people.rule_out_ageless,
-    people.rule_out_private_people,
+    people.rule_out_ageless,  # Soft evidence.
+    people.rule_out_private_people,  # Soft evidence.
     coreference.follow_defined_acronyms,
     coreference.follow_full_names,
 ]

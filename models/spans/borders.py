@@ -8,7 +8,6 @@ import regex
 
 from newslink.models.languages import pattern
 from newslink.models.spans.context import SpanContext, Spans
-from newslink.models.spans.types import SURE_OF_TYPE
 from newslink.models.text.names import name_key
 from newslink.models.text.windows import WordSpan
 from newslink.models.text.words import Gap
@@ -86,27 +85,9 @@ def take_generation(context: SpanContext, spans: Spans) -> Spans:
         found = is_person and pattern(suffix).match(context.text, words.ends[span.end - 1])
         return span._replace(end=bisect.bisect_left(words.starts, found.end())) if found else span
 
-    return _where_there_is_room(spans, list(map(grown, spans)))
-
-
-def take_possessive(context: SpanContext, spans: Spans) -> Spans:
-    """Keeps the "'s" that is part of a company's own name, as in Macy's."""
-    ending = context.profile.cues.possessive
-
-    def grown(span: WordSpan) -> WordSpan:
-        may_be_company = span.entity_type == "ORG" or span.score < SURE_OF_TYPE
-        if not may_be_company or context.words.texts[span.end + 1 : span.end + 2] != [ending[1:]]:
-            return span
-        longer = span._replace(end=span.end + 2)
-        written = context.surface(longer).replace("’", "'")
-        entity = written.endswith(ending) and context.known.well_known(name_key(written))
-        return longer if entity and entity.name == written else span
-
-    return _where_there_is_room(spans, list(map(grown, spans)))
-
-
-def _where_there_is_room(spans: Spans, grown: Spans) -> Spans:
     return [
         span if following and longer.end > following.start else longer
-        for span, longer, following in zip(spans, grown, [*spans[1:], None], strict=False)
+        for span, longer, following in zip(
+            spans, map(grown, spans), [*spans[1:], None], strict=False
+        )
     ]

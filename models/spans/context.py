@@ -1,6 +1,5 @@
 """What a span rule may read."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from newslink.models.languages import LanguageProfile
@@ -18,8 +17,6 @@ class SpanContext:
     words: Words
     profile: LanguageProfile
     known: KnownNames
-    # Whether the recognizer's vocabulary lacks a word, which is then no everyday one.
-    is_rare: Callable[[str], bool] = lambda _: False
 
     def surface(self, span: WordSpan) -> str:
         return self.text[self.words.starts[span.start] : self.words.ends[span.end - 1]]

@@ -1,7 +1,6 @@
 """What a KB says of a name alone, whatever the article."""
 
 import functools
-import math
 from typing import Protocol
 
 import regex
@@ -11,10 +10,6 @@ from newslink.models.text.names import name_key
 
 _QUALIFIER = regex.compile(r" \(.*\)$")
 _WELL_KNOWN_RANK = 20_000
-# An entity says what type its name has if it ranks this high, and if no entity of another type has
-# this share of its count.
-_TYPICAL_RANK = 100_000
-_RIVAL_SHARE = 0.2
 
 
 class Lookup(Protocol):
@@ -28,15 +23,11 @@ class Lookup(Protocol):
 class KnownNames:
     def __init__(self, kb: Lookup) -> None:
         self._kb = kb
-        self._leading = functools.lru_cache(maxsize=10_000)(self._leading_matches)
+        self.likeliest = functools.lru_cache(maxsize=20_000)(self._likeliest)
 
     def knows(self, key: str) -> bool:
         """Whether some entity has this name, or a name that holds it."""
         return bool(self.likeliest(key) or self._kb.containing(key, 1))
-
-    def likeliest(self, key: str) -> Entity | None:
-        matches, _ = self._leading(key)
-        return matches[0].entity if matches else None
 
     def named(self, key: str) -> Entity | None:
         """The likeliest entity of this name, if that is its own name and no mere alias."""
@@ -45,28 +36,17 @@ class KnownNames:
 
     def well_known(self, key: str) -> Entity | None:
         """The likeliest entity of this name, if it is among the KB's most popular."""
-        matches, rank = self._leading(key)
-        return matches[0].entity if rank <= _WELL_KNOWN_RANK else None
+        entity = self.likeliest(key)
+        popularity = entity and entity.popularity
+        return entity if popularity and self._kb.rank_of(popularity) <= _WELL_KNOWN_RANK else None
 
     def is_brand(self, key: str) -> bool:
         """Whether this is a well-known organization's own name."""
         entity = self.well_known(key)
         return entity is not None and entity.type == "ORG" and name_key(entity.name) == key
 
-    def usual_type(self, key: str) -> str | None:
-        """The type of what this name nearly always means, if the KB can tell."""
-        matches, rank = self._leading(key)
-        if rank > _TYPICAL_RANK:
-            return None
-        usual, least = matches[0].entity.type, _RIVAL_SHARE * (matches[0].count or 0)
-        has_rival = any(m.entity.type != usual and (m.count or 0) > least for m in matches)
-        return None if has_rival else usual
-
-    def _leading_matches(self, key: str) -> tuple[list[AliasMatch], float]:
-        """The likeliest few, and the rank of the first in the KB's order of popularity."""
-        matches = self._kb.matches(key, 3)
-        popularity = matches[0].entity.popularity if matches else None
-        return matches, self._kb.rank_of(popularity) if popularity else math.inf
+    def _likeliest(self, key: str) -> Entity | None:
+        return next((match.entity for match in self._kb.matches(key, 1)), None)
 
 
 @functools.lru_cache(maxsize=50_000)

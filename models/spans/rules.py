@@ -5,7 +5,7 @@ They correct the shipped recognizers alone. A user's own may be meant to find "a
 
 from collections.abc import Callable
 
-from newslink.models.spans import borders, filters, missed, splits, types
+from newslink.models.spans import borders, filters, repeats, splits, types
 from newslink.models.spans.context import SpanContext, Spans
 
 # Takes spans in the order of the text, and gives new ones in that order.
@@ -13,9 +13,7 @@ SpanRule = Callable[[SpanContext, Spans], Spans]
 
 SPAN_RULES: list[SpanRule] = [
     splits.split_address_levels,
-    missed.mark_repeats,
-    missed.mark_known_acronyms,
-    missed.mark_lower_case_brands,
+    repeats.mark_repeats,
     filters.drop_names_in_urls,
     filters.drop_lower_case_names,
     borders.cut_tickers,
@@ -23,8 +21,6 @@ SPAN_RULES: list[SpanRule] = [
     splits.split_place_from_name,
     splits.split_known_neighbours,
     borders.take_generation,
-    borders.take_possessive,
-    types.take_type_from_kb,
     types.agree_on_types,
 ]
 

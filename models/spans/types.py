@@ -1,24 +1,11 @@
-"""Rules that correct the type of a name which the recognizer is unsure of."""
+"""Corrects the type of a name which the recognizer is unsure of."""
 
 from collections import defaultdict
 
 from newslink.models.spans.context import SpanContext, Spans
-from newslink.models.text.windows import WordSpan
 
 # At this score, a name's type is final.
-SURE_OF_TYPE = 0.9
-_KB_TYPES = ("PER", "ORG", "LOC")
-
-
-def take_type_from_kb(context: SpanContext, spans: Spans) -> Spans:
-    """The recognizer may take Fendi for a person, where the KB knows better."""
-
-    def typed(span: WordSpan) -> WordSpan:
-        is_open = span.score < SURE_OF_TYPE and span.entity_type in _KB_TYPES
-        usual = context.known.usual_type(context.key(span)) if is_open else None
-        return span._replace(entity_type=usual) if usual in _KB_TYPES else span
-
-    return list(map(typed, spans))
+_SURE_OF_TYPE = 0.9
 
 
 def agree_on_types(context: SpanContext, spans: Spans) -> Spans:
@@ -34,7 +21,7 @@ def agree_on_types(context: SpanContext, spans: Spans) -> Spans:
             votes[name[:1]]["PER"] += weight / 2
     return [
         span
-        if span.score >= SURE_OF_TYPE
+        if span.score >= _SURE_OF_TYPE
         else span._replace(entity_type=max(votes[name], key=votes[name].__getitem__))
         for name, span in zip(names, spans, strict=True)
     ]

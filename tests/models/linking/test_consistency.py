@@ -4,7 +4,7 @@ from types import SimpleNamespace
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from newslink.models.spans.missed import mark_repeats
+from newslink.models.spans.repeats import mark_repeats
 from newslink.models.spans.types import agree_on_types
 from newslink.models.text.windows import WordSpan
 from newslink.models.text.words import Gap, Words

@@ -2,7 +2,6 @@
 
 import pytest
 
-US_GEORGIA = "Georgia (U.S. state)"
 BARACK, MICHELLE = "Barack Obama", "Michelle Obama"
 WHO = "World Health Organization"
 
@@ -28,8 +27,6 @@ def links(namesakes, resolve):
             ["Athens, Ohio", "Ohio", "Athens, Ohio"],
         ),
         ("From [LOC Athens], [LOC Kenya] is far.", ["Athens", "Kenya"]),
-        ("[LOC Ohio], [LOC Georgia] and [LOC Virginia]", ["Ohio", US_GEORGIA, "Virginia"]),
-        ("[LOC Kenya], [LOC Georgia] and [LOC Uganda]", ["Kenya", "Georgia (country)", "Uganda"]),
         ("[LOC Alabama], [LOC Ohio] and [LOC Virginia]", ["Alabama", "Ohio", "Virginia"]),
     ],
 )
@@ -51,9 +48,6 @@ def test_places(links, marked, expected):
         ("[PER Michelle Obama] came. President [PER Obama] did not.", BARACK),
         ("[PER Michelle Obama] came. [PER Obama] spoke.", MICHELLE),
         ("[PER Otto Obama] leads the club. President [PER Obama] spoke.", None),
-        ("Senator [PER Paul] objected.", "Rand Paul"),
-        ("Mr [PER Paul] objected.", "Ron Paul"),
-        ("[PER Ron Paul] campaigned with President [PER Paul].", "Ada Paul"),
         ("[PER Ken Griffey Jr.] played beside [PER Ken Griffey].", "Ken Griffey"),
     ],
 )
@@ -114,11 +108,6 @@ def test_a_rule_never_makes_its_choice_less_sure(namesakes, resolve, before, aft
     (_, athens), _ = resolve(namesakes, "[LOC Athens], [LOC Ohio]", [[0, 0, before], [1]])
     assert athens.entity.id == "Athens, Ohio"
     assert athens.candidates[0][1] == pytest.approx(after)
-
-
-def test_a_registered_name_is_linked_whatever_the_ranker_says(links):
-    assert links("[ORG World Health Organization Ltd]", [0.05]) == [WHO]
-    assert links("[ORG World Health Organizations]", [0.05]) == [None]
 
 
 def test_a_repeated_name_gets_one_answer(links):

@@ -9,9 +9,9 @@ from newslink.models.spans.rules import apply_span_rules
 from newslink.models.text.names import has_han
 
 
-def redraw(body, spans, finder, is_rare=False):
+def redraw(body, spans, finder):
     profile = profiles()["zh" if has_han(body.text) else "en"]
-    context = SpanContext(body.text, body.words, profile, finder.known, lambda _: is_rare)
+    context = SpanContext(body.text, body.words, profile, finder.known)
     return apply_span_rules(context, spans)
 
 
@@ -32,8 +32,6 @@ def redraw(body, spans, finder, is_rare=False):
         ("The [MISC Kenyans] flew to The [LOC Hague]", ["Kenyans", "The Hague"]),
         ("In [LOC Ohio's Athens] and [LOC Ohio's Gate]", ["Ohio", "Athens", "Ohio's Gate"]),
         ("The [MISC Ohio-based Puma] and [ORG Obama's Puma]", ["Ohio", "Puma", "Obama's Puma"]),
-        ("[LOC GULU] (PUMA) - Not XYZ, nor OHIO", ["GULU", "PUMA"]),
-        ("A PUMA ROAMS in [LOC Ohio], says a.org@PUMA.org", ["Ohio"]),
         ("From [LOC Kenya and Uganda]", ["Kenya", "Uganda"]),
         ("The [MISC Kenya-Uganda] line", ["Kenya", "Uganda"]),
         ("[LOC 肯尼亚乌干达]边境", ["肯尼亚", "乌干达"]),
@@ -44,13 +42,6 @@ def redraw(body, spans, finder, is_rare=False):
 def test_borders(finder, parse, marked, surfaces):
     body, spans = parse(marked)
     redrawn = redraw(body, spans, finder)
-    assert [name.surface for name in names_of(body, redrawn)] == surfaces
-
-
-@pytest.mark.parametrize(("is_rare", "surfaces"), [(True, ["puma"]), (False, [])])
-def test_a_missed_brand_is_marked_unless_it_is_an_everyday_word(finder, parse, is_rare, surfaces):
-    body, spans = parse("Shares in puma fell in ohio, says a.org@puma.org.")
-    redrawn = redraw(body, spans, finder, is_rare)
     assert [name.surface for name in names_of(body, redrawn)] == surfaces
 
 

@@ -1,11 +1,9 @@
-"""Rules that mark names which the recognizer passed over."""
+"""A recognizer reads a window at a time, so it may miss a name that was plain in another."""
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterable
 
 from newslink.models.spans.context import SpanContext, Spans
-from newslink.models.text.names import name_key
 from newslink.models.text.windows import WordSpan
 from newslink.models.text.words import Gap
 
@@ -13,7 +11,6 @@ from newslink.models.text.words import Gap
 _SURE_OF_NAME = 0.8
 # A repeat was not the recognizer's own choice, so it gets this share of the sure name's score.
 _REPEAT_SHARE = 0.6
-_SCORE_OF_KNOWN_NAME = 0.6
 
 
 def mark_repeats(context: SpanContext, spans: Spans) -> Spans:
@@ -47,35 +44,3 @@ def mark_repeats(context: SpanContext, spans: Spans) -> Spans:
 def _gives_way(rival: WordSpan, start: int, end: int, score: float) -> bool:
     is_part = start <= rival.start and rival.end <= end and rival[:2] != (start, end)
     return is_part and rival.score < score
-
-
-def mark_known_acronyms(context: SpanContext, spans: Spans) -> Spans:
-    """Those of well-known organizations, as in "(AP)". Among capitals, one may be any word."""
-    words, known = context.words.texts, context.known
-
-    def is_acronym(index: int) -> bool:
-        word, beside = (
-            words[index],
-            [*words[max(0, index - 1) : index], *words[index + 1 : index + 2]],
-        )
-        if not word.isalpha() or not 2 <= len(word) <= 6 or any(map(str.isupper, beside)):
-            return False
-        return bool(known.well_known(name_key(word))) and known.usual_type(name_key(word)) == "ORG"
-
-    capitals = itertools.compress(itertools.count(), map(str.isupper, words))
-    return _with_organizations(context, spans, filter(is_acronym, capitals))
-
-
-def mark_lower_case_brands(context: SpanContext, spans: Spans) -> Spans:
-    """A well-known company's name such as "adidas", unless that is an everyday word."""
-    words = context.words.texts
-    rare = filter(context.is_rare, filter(str.islower, set(words)))
-    brands = {word for word in rare if context.known.is_brand(name_key(word))}
-    return _with_organizations(context, spans, (i for i, one in enumerate(words) if one in brands))
-
-
-def _with_organizations(context: SpanContext, spans: Spans, words: Iterable[int]) -> Spans:
-    if not context.profile.capitalizes_names:
-        return spans
-    missed = set(words).difference(*(range(span.start, span.end) for span in spans))
-    return sorted([*spans, *(WordSpan(i, i + 1, "ORG", _SCORE_OF_KNOWN_NAME) for i in missed)])
