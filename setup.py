@@ -9,7 +9,7 @@ ROOT = Path(__file__).parent
 FOLDERS = ("models", "transforms", "pipeline")
 
 EXTRAS = {
-    "dask": ["dask[distributed]>=2026.11"],
+    "dask": ["cryptography>=44", "dask[distributed]>=2026.11"],
     "delta": ["deltalake>=1.7,<2"],
     "dumps": ["mwparserfromhell>=0.7,<0.8"],
     "graph": ["ladybug>=0.22,<0.23"],
@@ -61,9 +61,10 @@ setup(
         "crc32c>=2.9,<3",  # kafka-python otherwise checks messages in pure Python
         "duckdb>=2.0,<3",
         "fastavro>=1.14,<2",
+        "ijson>=3.6,<4",
         "javaproperties>=0.8,<0.9",
         "jinja2>=3.1,<4",
-        "kafka-python==3.0.13",  # transforms/sources/kafka/patches.py mends its internals
+        "kafka-python==3.0.13",  # transforms/sources/kafka/patches.py changes its internals
         "langcodes[data]>=3.5,<4",
         "lz4>=4.4,<5",
         "numpy>=2.4,<3",

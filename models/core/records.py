@@ -32,6 +32,10 @@ class Document:
     source: str = ""
     position: int = 0
     extra: Mapping[str, str | None] = field(default_factory=dict)
+    # The ids that its record got while one of its columns was not known.
+    former_ids: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    # The column that each part was taken from.
+    columns: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def version(self) -> str:
@@ -49,6 +53,7 @@ class Reject:
     payload: str | None = None
     # The id of its article, where that is known.
     doc_id: str | None = field(default=None, compare=False)
+    former_ids: tuple[str, ...] = field(default=(), compare=False, repr=False)
 
     @classmethod
     def of(cls, document: Document, reason: str, detail: str) -> "Reject":
@@ -59,6 +64,7 @@ class Reject:
             detail=detail,
             payload=document.text[:MAX_PAYLOAD_CHARACTERS],
             doc_id=document.doc_id,
+            former_ids=document.former_ids,
         )
 
 

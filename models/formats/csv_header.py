@@ -28,11 +28,11 @@ class Header(NamedTuple):
         return [name for name in self.columns if name]
 
     def count_of(self, keys: Collection[str]) -> int:
-        return len({column_key(name) for name in self.columns}.intersection(keys))
+        return sum(key in keys for key in set(map(column_key, self.columns)))
 
 
 def find_headers(
-    lines: Iterable[str], name: str, required: Collection[str], known: Collection[str]
+    lines: Iterable[str], name: str, required: Collection[str], known: Collection[str], advice: str
 ) -> tuple[Header, Header]:
     """The first line that names one of `required`, and the header, which is mostly that line.
 
@@ -52,7 +52,7 @@ def find_headers(
         raise UserError(f"{name}: {NOT_UTF8}")
     raise MissingColumnError(
         f"{name} has no column named {' or '.join(required)}; "
-        f"its columns are {', '.join(widest.columns)[:300]}"
+        f"its columns are {', '.join(widest.columns)[:300]}{advice}"
     )
 
 
@@ -70,7 +70,7 @@ def _split_lines(lines: Iterable[str], name: str, required: Collection[str]) -> 
         if number == 1 and (hint := _EXCEL_HINT.fullmatch(line)):
             separators = hint[1]
             continue
-        line = line[:_LONGEST_HEADER]
+        line = line[:_LONGEST_HEADER].lstrip("\ufeff")
         cuts = (Header(number, each, _cells(line, each), line) for each in separators)
         yield max(cuts, key=lambda cut: (cut.count_of(required) > 0, len(cut.columns)))
 

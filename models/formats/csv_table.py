@@ -28,6 +28,8 @@ class CsvRow(NamedTuple):
     last_line: int
     # False only for the last row of a file, which may have been cut in it.
     has_line_end: bool
+    # The cells before they were cut or padded to the header's width.
+    as_written: list[str]
 
 
 class CsvTable:
@@ -42,15 +44,17 @@ class CsvTable:
         known: Collection[str] = (),
         quoting: Quoting | None = None,
         quoting_advice: str = "",
+        column_advice: str = "",
     ) -> None:
-        """`required` and `known` are column keys. `quoting_advice` ends errors about quotes."""
+        """`required` and `known` are column keys. Each advice ends the errors of its kind."""
         csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
         self._open_lines = open_lines
         self._name = name
         self._quoting = quoting
         self._advice = quoting_advice and f"; {quoting_advice}"
+        advice = column_advice and f"; {column_advice}"
         with open_lines() as lines:
-            self.first_header, self.header = find_headers(lines, name, required, known)
+            self.first_header, self.header = find_headers(lines, name, required, known, advice)
 
     @functools.cached_property
     def quoting(self) -> Quoting:
@@ -75,9 +79,10 @@ class CsvTable:
                 problem = NOT_UTF8
             elif len(cells) < named_width or any(map(str.strip, cells[width:])):
                 problem = f"it has {len(cells)} cells, but the header has {named_width}"
-            cells = ["" if cell == _NULL else cell for cell in cells[:width]]
-            cells += [""] * (width - len(cells))
-            yield CsvRow(line, cells, problem, line + len(taken) - 1, taken[-1].endswith(LINE_ENDS))
+            fitted = ["" if cell == _NULL else cell for cell in cells[:width]]
+            fitted += [""] * (width - len(fitted))
+            last_line = line + len(taken) - 1
+            yield CsvRow(line, fitted, problem, last_line, taken[-1].endswith(LINE_ENDS), cells)
 
     def __iter__(self) -> Iterator[CsvRow]:
         with self._open_lines() as lines:

@@ -1,7 +1,11 @@
 """JSON Lines, for articles, entity files and gold files alike."""
 
+import contextlib
+import itertools
 import json
+import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +17,34 @@ MAX_NESTING = 100
 
 # News text often holds raw tabs and other control characters.
 _DECODER = json.JSONDecoder(strict=False)
+# A member is looked for after any comma, so that a stray quote hides only the one that it is in.
+_MEMBER_OR_BRACKETS = re.compile(
+    r'(?<=[{,])\s*+"([^"\\]{1,100})"\s*+:\s*+("(?:[^"\\]++|\\.)*+"|-?\d++)?|([\[{]++)|([\]}]++)'
+)
+_MOST_SALVAGED = 10_000
+_LONGEST_SALVAGED = 100_000
 
 
 def parse_json(text: str) -> Record | Malformed:
     """`text` was decoded with errors="surrogateescape"."""
+    record = _parse(text)
+    return replace(record, salvaged=salvage(text)) if isinstance(record, Malformed) else record
+
+
+def salvage(text: str) -> Record:
+    """The top-level strings and integers of an object that cannot be parsed."""
+    members: dict[str, Any] = {}
+    depth = 0
+    for match in itertools.islice(_MEMBER_OR_BRACKETS.finditer(text), _MOST_SALVAGED):
+        name, value, opening, closing = match.groups("")
+        depth += len(opening) - len(closing)
+        if depth == 1 and 0 < len(value) < _LONGEST_SALVAGED:
+            with contextlib.suppress(ValueError):
+                members.setdefault(name, _DECODER.decode(value))
+    return members
+
+
+def _parse(text: str) -> Record | Malformed:
     if len(text) > MAX_RECORD_SIZE:
         return Malformed("too_large", f"more than {MAX_RECORD_SIZE:,} characters", text)
     if not is_utf8(text):

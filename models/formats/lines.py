@@ -1,5 +1,6 @@
 """The lines of a text file, each of a bounded length."""
 
+import codecs
 import contextlib
 import io
 import re
@@ -19,15 +20,27 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @contextlib.contextmanager
-def read_lines(stream: IO[bytes], path: PurePath) -> Iterator[Iterator[str]]:
-    """Lines with their ends. One that is longer than `MAX_RECORD_SIZE` is cut to just past it.
-
-    Bytes that are not UTF-8 become surrogates, so that they cost one record and no more.
-    """
+def read_text(stream: IO[bytes], path: PurePath, encoding: str | None = None) -> Iterator[IO[str]]:
+    """Bytes that are not of the encoding become surrogates, so that they cost only one record."""
     with stream:
         content = decompress(stream, path)
-        with io.TextIOWrapper(content, "utf-8-sig", "surrogateescape", newline="") as text:
-            yield _bounded(text)
+        with io.TextIOWrapper(content, codec_of(encoding), "surrogateescape", newline="") as text:
+            yield text
+
+
+@contextlib.contextmanager
+def read_lines(
+    stream: IO[bytes], path: PurePath, encoding: str | None = None
+) -> Iterator[Iterator[str]]:
+    """Lines with their ends. One that is longer than `MAX_RECORD_SIZE` is cut to just past it."""
+    with read_text(stream, path, encoding) as text:
+        yield _bounded(text)
+
+
+def codec_of(encoding: str | None) -> str:
+    """UTF-8 is the default, and may begin with a byte-order mark."""
+    name = codecs.lookup(encoding or "utf-8").name
+    return "utf-8-sig" if name == "utf-8" else name
 
 
 def open_lines(path: str | Path) -> contextlib.AbstractContextManager[Iterator[str]]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Record = Mapping[str, Any]
@@ -25,6 +25,8 @@ class Malformed:
     reason: str
     detail: str
     payload: str | None = None
+    # The cells that could still be made out, which may say whose record it is.
+    salvaged: Record = field(default_factory=dict)
 
 
 def column_key(name: str) -> str:

@@ -19,7 +19,23 @@ def _input_options(
         str | None, Option(help="The article's text; a.b is a nested column. [default: found]")
     ] = None,
     id_column: Annotated[
-        str | None, Option(help="The article's id. [default: id, doc_id, or derived]")
+        str | None, Option(help="The article's id. [default: found, or derived]")
+    ] = None,
+    ignore_ids: Annotated[
+        bool,
+        Option("--ignore-ids", help="Derive every id, for files that number their rows."),
+    ] = False,
+    title_column: Annotated[str | None, Option(help="Its title. [default: found]")] = None,
+    url_column: Annotated[str | None, Option(help="Its URL. [default: found]")] = None,
+    date_column: Annotated[
+        str | None, Option(help="When it was published. [default: found]")
+    ] = None,
+    lang_column: Annotated[
+        str | None, Option(help="Its language. [default: found, or detected]")
+    ] = None,
+    encoding: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Such as gb18030, cp1252 or utf-16. [default: utf-8]"),
     ] = None,
     keep_column: Annotated[
         list[str] | None, Option(help="Copy this column into documents.extra; repeatable.")
@@ -40,6 +56,12 @@ def _input_options(
     return InputOptions(
         text_column=text_column,
         id_column=id_column,
+        ignore_ids=ignore_ids,
+        title_column=title_column,
+        url_column=url_column,
+        date_column=date_column,
+        lang_column=lang_column,
+        encoding=encoding,
         keep_columns=tuple(keep_column or ()),
         date_format=date_format,
         quoting=quoting,

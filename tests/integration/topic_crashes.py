@@ -12,7 +12,7 @@ from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 from kafka.producer.transaction_manager import TransactionalRequestResult
 
 from newslink.pipeline.jobs.stream.transactions import TransactionalTopic
-from newslink.pipeline.store.attempt import Attempt
+from newslink.transforms.store.attempt import Attempt
 from tests import crashes, outputs
 from tests.integration.bucket_crashes import commits
 

@@ -33,20 +33,21 @@ class AnnotateEntities(beam.PTransform):  # type: ignore[misc]
         accelerator: str | None = None,
     ) -> None:
         super().__init__()
-        self._options = options or ModelOptions()
+        self.options = options or ModelOptions()
         self._batch_size = batch_size
         self._accelerator = accelerator
 
     def expand(self, documents: beam.PCollection) -> beam.PCollection:
-        hints = {"min_ram": _DEVICE_STEP_RAM}
-        if self._accelerator:
-            hints["accelerator"] = self._accelerator
         local = is_local(documents.pipeline)
+        # Any hint splits the pipeline, which pays only if the device steps get other machines.
+        hints = None
+        if self._accelerator and not local:
+            hints = {"min_ram": _DEVICE_STEP_RAM, "accelerator": self._accelerator}
         use = DeviceUse(exit_on_failure=not local)
         return (
             documents
             | "Batch" >> beam.ParDo(Batch(self._batch_size))
-            | AnnotateBatches(self._options, use, device_hints=None if local else hints)
+            | AnnotateBatches(self.options, use, device_hints=hints)
             # With a type hint here, Beam would refuse a later step that takes only one of the two.
             | "Unbatch" >> beam.ParDo(Unbatch())
         )

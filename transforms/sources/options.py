@@ -1,21 +1,17 @@
 """Where a record holds the parts of an article."""
 
+import io
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from newslink.models.core.errors import UserError
 from newslink.models.formats.records import Quoting, column_key
+from newslink.transforms.sources.column_names import STANDARD, Part, part_of
 from newslink.transforms.sources.html_text import require_html_extra
 
 TextFormat = Literal["plain", "html"]
 
-TEXT_COLUMNS = ("text", "maintext", "plain_text", "body", "content")
-ID_COLUMNS = ("id", "doc_id")
-TITLE_COLUMNS = ("title", "headline")
-URL_COLUMNS = ("url",)
-LANGUAGE_COLUMNS = ("lang", "language")
-PUBLISHED_COLUMNS = ("published_at", "date", "date_publish", "publish_date", "published_date")
-UPDATED_COLUMNS = ("updated_at", "date_modify")
 # Only RealNews has this column, and it writes every date with the month first.
 REALNEWS_COLUMN = "warc_date"
 
@@ -30,32 +26,56 @@ class InputOptions:
     quoting: Quoting | None = None
     # With `html`, the article's text is extracted, and offsets refer to that.
     text_format: TextFormat = "plain"
+    title_column: str | None = None
+    url_column: str | None = None
+    date_column: str | None = None
+    lang_column: str | None = None
+    # The name of one of Python's codecs. By default UTF-8.
+    encoding: str | None = None
+    # Derive every id, for files that number their rows.
+    ignore_ids: bool = False
 
     def __post_init__(self) -> None:
         if self.text_format == "html":
             require_html_extra()
+        if self.ignore_ids and self.id_column:
+            raise UserError("give either --ignore-ids or --id-column")
+        try:
+            io.TextIOWrapper(io.BytesIO(), self.encoding or "utf-8")
+        except LookupError:
+            raise UserError(
+                f"--encoding takes a name such as gb18030, cp1252 or utf-16, not {self.encoding!r}"
+            ) from None
+
+    @property
+    def named(self) -> dict[Part, str]:
+        """The parts whose column an option names."""
+        names: dict[Part, str | None] = {
+            "text": self.text_column,
+            "id": self.id_column,
+            "title": self.title_column,
+            "url": self.url_column,
+            "language": self.lang_column,
+            "published": self.date_column,
+        }
+        return {part: name for part, name in names.items() if name}
 
     @property
     def text_columns(self) -> tuple[str, ...]:
-        return (self.text_column,) if self.text_column else TEXT_COLUMNS
-
-    @property
-    def id_columns(self) -> tuple[str, ...]:
-        return (self.id_column,) if self.id_column else ID_COLUMNS
+        return (self.text_column,) if self.text_column else STANDARD["text"]
 
     @property
     def columns(self) -> tuple[str, ...]:
-        """Every name that is looked up."""
+        """Every name that is looked up, apart from synonyms."""
+        usual = (name for part in STANDARD if part not in self.named for name in STANDARD[part])
+        return (*self.named.values(), *usual, REALNEWS_COLUMN, *self.keep_columns)
+
+    @property
+    def undecodable(self) -> str:
+        """What to say of bytes that are not text."""
         return (
-            *self.text_columns,
-            *self.id_columns,
-            *TITLE_COLUMNS,
-            *URL_COLUMNS,
-            *LANGUAGE_COLUMNS,
-            *PUBLISHED_COLUMNS,
-            *UPDATED_COLUMNS,
-            REALNEWS_COLUMN,
-            *self.keep_columns,
+            f"it is not {self.encoding or 'UTF-8'} text; name its encoding with --encoding, "
+            "such as gb18030, cp1252 or utf-16"
         )
 
     def shared_by_folder(self, partition: Mapping[str, str | None]) -> dict[str, str | None]:
@@ -64,6 +84,9 @@ class InputOptions:
         A folder named `id=7` would make one article of all its records, so a key that tells
         articles apart counts only if an option names it.
         """
-        named = {column_key(name) for name in (self.id_column, self.text_column) if name}
-        apart = {*ID_COLUMNS, *URL_COLUMNS, *TEXT_COLUMNS} - named
-        return {key: value for key, value in partition.items() if column_key(key) not in apart}
+        named = set(map(column_key, self.named.values()))
+        return {
+            key: value
+            for key, value in partition.items()
+            if column_key(key) in named or part_of(key) not in ("id", "url", "text")
+        }

@@ -1,66 +1,33 @@
 """From a row of a file, or a Kafka value, to a Document or a Reject."""
 
-import json
-import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from datetime import date, datetime
-from typing import Any
+from dataclasses import replace
+from datetime import datetime
 
 from newslink.models.core.records import (
     MAX_ARTICLE_CHARACTERS,
     MAX_PAYLOAD_CHARACTERS,
     Document,
     Reject,
-    stable_id,
 )
-from newslink.models.formats.json_lines import parse_json
-from newslink.models.formats.lines import MAX_RECORD_SIZE, is_utf8, without_surrogates
-from newslink.models.formats.records import (
-    Malformed,
-    Record,
-    column_key,
-    is_placeholder,
-    is_rounded_id,
-)
+from newslink.models.formats.cut_text import cut_at
+from newslink.models.formats.json_lines import parse_json, salvage
+from newslink.models.formats.lines import MAX_RECORD_SIZE, codec_of, is_utf8, without_surrogates
+from newslink.models.formats.records import Malformed, Record, is_placeholder, is_rounded_id
 from newslink.models.text.language_names import language_code
-from newslink.transforms.sources import options as columns
+from newslink.transforms.sources.column_names import Part
+from newslink.transforms.sources.column_report import UNUSED
 from newslink.transforms.sources.dates import BadDateError, parse_date
+from newslink.transforms.sources.fields import ABSENT, ArticleFields, Cell, Fields
+from newslink.transforms.sources.former_ids import former_ids, text_id, url_id
 from newslink.transforms.sources.html_text import html_to_text, looks_like_html
-from newslink.transforms.sources.options import InputOptions
+from newslink.transforms.sources.options import REALNEWS_COLUMN, InputOptions
+from newslink.transforms.sources.replies import article_lists
+from newslink.transforms.sources.values import as_string, joined
 
 MAX_KEY_CHARACTERS = 65_536
 MAX_KEPT_CHARACTERS = 8_000_000
-
-ABSENT: Any = object()
-
-
-class Fields:
-    """Looks up a record's values by name, in any letter case, or by dotted path."""
-
-    def __init__(self, record: Record) -> None:
-        self._record = record
-        self._folded = {column_key(str(name)): value for name, value in record.items()}
-
-    def get(self, name: str) -> Any:
-        """ABSENT where there is no such column. The exact spelling wins over another."""
-        value = self._record.get(name, self._folded.get(column_key(name), ABSENT))
-        if value is ABSENT and "." in name:
-            head, _, rest = name.partition(".")
-            inner = self.get(head)
-            return Fields(inner).get(rest) if isinstance(inner, Mapping) else ABSENT
-        return value
-
-    def values(self, names: Iterable[str]) -> list[Any]:
-        """Those that are not null, which pandas writes as NaN."""
-        found = (self.get(name) for name in names)
-        return [
-            value
-            for value in found
-            if value is not ABSENT
-            and value is not None
-            and not (isinstance(value, float) and math.isnan(value))
-        ]
 
 
 def from_json(
@@ -71,14 +38,31 @@ def from_json(
     warnings: Counter[str],
     doc_id: str | None = None,
 ) -> Document | Reject:
-    """A message of UTF-8 JSON. `doc_id`, such as its key, overrides the id within it."""
-    record: Record | Malformed
+    """A message of JSON. `doc_id`, such as its key, overrides the id within it."""
+    return from_record(_parse_message(value, options), source, position, options, warnings, doc_id)
+
+
+def _parse_message(value: bytes, options: InputOptions) -> Record | Malformed:
     if len(value) > MAX_RECORD_SIZE:
-        start = value[:MAX_PAYLOAD_CHARACTERS].decode(errors="replace")
-        record = Malformed("too_large", f"more than {MAX_RECORD_SIZE:,} bytes", start)
-    else:
-        record = parse_json(value.decode(errors="surrogateescape"))
-    return from_record(record, source, position, options, warnings, doc_id)
+        text = value[:MAX_RECORD_SIZE].decode(errors="replace")
+        return Malformed("too_large", f"more than {MAX_RECORD_SIZE:,} bytes", text, salvage(text))
+    try:
+        text = value.decode(codec_of(options.encoding))
+    except UnicodeError:
+        text = value.decode(errors="surrogateescape")
+        return Malformed("bad_encoding", options.undecodable, text, salvage(text))
+    is_array = text.lstrip().startswith("[")
+    record = parse_json(f'{{"items":{text}}}' if is_array else text)
+    if isinstance(record, Malformed):
+        return parse_json(text) if is_array else record
+    articles = [item for _, items in article_lists(record, options) for item in items]
+    if len(articles) > 1:
+        return Malformed(
+            "bad_json", f"it holds {len(articles):,} articles; send each in its own message", text
+        )
+    if articles and isinstance(articles[0], dict):
+        return articles[0]
+    return parse_json(text) if is_array else record
 
 
 def from_record(
@@ -92,127 +76,170 @@ def from_record(
 ) -> Document | Reject:
     """Never raises. What costs only a field, not the article, is counted in `warnings`."""
     if isinstance(record, Malformed):
-        return _reject(record, source, position, doc_id)
-    fields = kept = Fields(
-        {**options.shared_by_folder(partition), **record} if partition else record
-    )
-    if partition and options.keep_columns:
-        kept = Fields({**partition, **record})
-    given_ids = _without_placeholders(fields.values(options.id_columns))
-    whole_ids = [value for value in given_ids if not is_rounded_id(value)]
+        parts = _Parts(record.salvaged, partition or {}, options, Counter(), doc_id)
+        return parts.reject(record, source, position)
+    parts = _Parts(record, partition or {}, options, warnings, doc_id)
+    article = parts.document(source, position)
+    return article if isinstance(article, Document) else parts.reject(article, source, position)
 
-    def rejected(fault: Malformed) -> Reject:
-        named = doc_id or next((_as_string(value).strip() for value in whole_ids), None)
-        return _reject(fault, source, position, named)
 
-    text = _text(record, fields, options)
-    if isinstance(text, Malformed):
-        return rejected(text)
+class _Parts:
+    """Takes the parts of an article from a record, and notes the column of each."""
 
-    def mend(text: str) -> str:
-        # Half an emoji, left by a cut, cannot be stored.
-        if is_utf8(text):
-            return text
-        warnings["replaced_character"] += 1
-        return without_surrogates(text)
+    def __init__(
+        self,
+        record: Record,
+        partition: Mapping[str, str | None],
+        options: InputOptions,
+        warnings: Counter[str],
+        key: str | None,
+    ) -> None:
+        self._record = record
+        self._partition = partition
+        self._options = options
+        self._warnings = warnings
+        shared = {**options.shared_by_folder(partition), **record} if partition else record
+        self._fields = ArticleFields(shared, options)
+        self._columns: dict[str, str] = {}
+        whole_ids = [cell for cell in self._fields.cells("id") if not is_rounded_id(cell.value)]
+        keyed = self._first("id", [Cell("the key", key)] if key else [], strip=False)
+        self._given_id = keyed or self._first("id", whole_ids)
+        self._url = self._first("url")
+        self._doc_id = self._given_id or (self._url and url_id(self._url))
 
-    def first(values: Iterable[Any]) -> str | None:
-        return next((mend(value) for value in map(_as_string, values) if value.strip()), None)
+    def document(self, source: str, position: int) -> Document | Malformed:
+        options, fields, warnings = self._options, self._fields, self._warnings
+        doc_id, url = self._given_id, self._url
+        written = self._text()
+        if isinstance(written, Malformed):
+            return written
+        heading = self._first("title", strip=False) or ""
+        text, title = self._plain(written), self._plain(heading)
+        if isinstance(text, Malformed) or isinstance(title, Malformed):
+            self._doc_id = self._doc_id or text_id(heading, written)
+            return next(each for each in (text, title) if isinstance(each, Malformed))
+        self._doc_id = self._doc_id or text_id(title, text)
+        extra = self._kept()
+        for what, limit, parts in (
+            ("title and text have", MAX_ARTICLE_CHARACTERS, [title, text]),
+            ("the id has", MAX_KEY_CHARACTERS, [doc_id]),
+            ("the URL has", MAX_KEY_CHARACTERS, [url]),
+            ("the kept columns have", MAX_KEPT_CHARACTERS, extra.values()),
+        ):
+            if sum(len(part or "") for part in parts) > limit:
+                return Malformed("too_long", f"{what} more than {limit:,} characters", text)
+        if options.text_format == "plain" and looks_like_html(text):
+            warnings["looks_like_html"] += 1
+        if cut_at(text) is not None:
+            warnings["cut_text"] += 1
+        if not doc_id and any(is_rounded_id(cell.value) for cell in fields.cells("id")):
+            warnings["rounded_id"] += 1
+        elif not doc_id and options.id_column:
+            warnings["missing_id"] += 1
+        published_at = self._date("published")
+        self._note_unused("url", "unused_url_column")
+        self._note_unused("published", "unused_date_column")
 
-    def first_date(names: Iterable[str]) -> datetime | None:
-        month_first = fields.get(columns.REALNEWS_COLUMN) is not ABSENT
-        for value in fields.values(names):
-            try:
-                if moment := parse_date(value, options.date_format, month_first=month_first):
-                    return moment
-            except BadDateError as error:
-                warnings[str(error)] += 1
-                break
+        def text_ids(other_title: str) -> list[str]:
+            """With --text-format html, also as the markup was read without it."""
+            heading = self._plain(other_title)
+            readings = {(heading if isinstance(heading, str) else "", text), (other_title, written)}
+            # All blank articles had the same one.
+            return sorted(text_id(*reading) for reading in readings if text.strip())
+
+        return Document(
+            doc_id=self._doc_id,
+            text=text,
+            title=title or None,
+            lang=language_code(self._first("language") or ""),
+            url=url,
+            published_at=published_at,
+            updated_at=self._date("updated"),
+            source=source,
+            position=position,
+            extra=extra,
+            former_ids=self._others(former_ids(fields, options, text_ids)),
+            columns=self._columns,
+        )
+
+    def reject(self, fault: Malformed, source: str, position: int) -> Reject:
+        return Reject(
+            source=source,
+            position=position,
+            reason=fault.reason,
+            detail=fault.detail,
+            payload=fault.payload and fault.payload[:MAX_PAYLOAD_CHARACTERS],
+            doc_id=self._doc_id,
+            former_ids=self._others(former_ids(self._fields, self._options, lambda _: [])),
+        )
+
+    def _first(
+        self, part: Part, cells: Iterable[Cell] | None = None, *, strip: bool = True
+    ) -> str | None:
+        """The first value that is not blank. Only a title may look like a placeholder."""
+        for column, value in self._fields.cells(part) if cells is None else cells:
+            text = as_string(joined(value, " ") if part == "title" else value)
+            if text.strip() and (part == "title" or not is_placeholder(text)):
+                self._columns[part] = column
+                return self._storable(text.strip() if strip else text)
         return None
 
-    text, title = mend(text), first(fields.values(columns.TITLE_COLUMNS))
-    if options.text_format == "html":
-        extracted, heading = html_to_text(text), html_to_text(title or "")
-        if isinstance(extracted, Malformed):
-            return rejected(extracted)
-        if isinstance(heading, Malformed):
-            return rejected(heading)
-        text, title = extracted, heading or None
-    elif looks_like_html(text):
-        warnings["looks_like_html"] += 1
-    url = (first(_without_placeholders(fields.values(columns.URL_COLUMNS))) or "").strip() or None
-    doc_id = first(_without_placeholders([doc_id])) or (first(whole_ids) or "").strip()
-    extra = {name: first(kept.values([name])) for name in options.keep_columns}
-    for what, limit, parts in (
-        ("title and text have", MAX_ARTICLE_CHARACTERS, [title, text]),
-        ("the id has", MAX_KEY_CHARACTERS, [doc_id]),
-        ("the URL has", MAX_KEY_CHARACTERS, [url]),
-        ("the kept columns have", MAX_KEPT_CHARACTERS, extra.values()),
-    ):
-        if sum(len(part or "") for part in parts) > limit:
-            detail = f"{what} more than {limit:,} characters"
-            return _reject(Malformed("too_long", detail, text), source, position, doc_id)
-    if not doc_id and given_ids:
-        warnings["rounded_id"] += 1
-    elif not doc_id and options.id_column:
-        warnings["missing_id"] += 1
-    language = first(_without_placeholders(fields.values(columns.LANGUAGE_COLUMNS)))
-    return Document(
-        doc_id=doc_id or (stable_id("url", url) if url else stable_id("text", title or "", text)),
-        text=text,
-        title=title,
-        lang=language_code(language or ""),
-        url=url,
-        published_at=first_date(columns.PUBLISHED_COLUMNS),
-        updated_at=first_date(columns.UPDATED_COLUMNS),
-        source=source,
-        position=position,
-        extra=extra,
-    )
+    def _others(self, ids: Iterable[str]) -> tuple[str, ...]:
+        return tuple(each for each in dict.fromkeys(ids) if each != self._doc_id)
 
+    def _text(self) -> str | Malformed:
+        match self._fields.text:
+            case Cell(column, str(text)):
+                self._columns["text"] = column
+                return self._storable(text)
+            case Cell(_, bytes(content)):
+                return Malformed("bad_encoding", self._options.undecodable, as_string(content))
+            case Cell(_, value):
+                detail = f"the text is of type {type(value).__name__}, not a string"
+                fault = Malformed("bad_text", detail)
+            case Malformed() as fault:
+                pass
+            case _:
+                names = ", ".join(self._options.text_columns)
+                fault = Malformed("no_text", f"no text under {names}")
+        return replace(fault, payload=as_string(self._record))
 
-def _without_placeholders(values: Iterable[Any]) -> list[Any]:
-    return [value for value in values if not is_placeholder(_as_string(value))]
+    def _plain(self, text: str) -> str | Malformed:
+        return html_to_text(text) if self._options.text_format == "html" else text
 
+    def _kept(self) -> dict[str, str | None]:
+        """As they are written: nothing is unwrapped."""
+        extra: dict[str, str | None] = dict.fromkeys(self._options.keep_columns)
+        fields = Fields({**self._partition, **self._record} if extra else {})
+        for name in extra:
+            value = fields.get(name)
+            if value is not ABSENT and value is not None and value == value:
+                text = as_string(value)
+                extra[name] = self._storable(text) if text.strip() else None
+        return extra
 
-def _reject(fault: Malformed, source: str, position: int, doc_id: str | None) -> Reject:
-    payload = fault.payload and fault.payload[:MAX_PAYLOAD_CHARACTERS]
-    return Reject(
-        source=source,
-        position=position,
-        reason=fault.reason,
-        detail=fault.detail,
-        payload=payload,
-        doc_id=doc_id or None,
-    )
+    def _date(self, part: Part) -> datetime | None:
+        month_first = self._fields.get(REALNEWS_COLUMN) is not ABSENT
+        for column, value in self._fields.cells(part):
+            try:
+                moment = parse_date(value, self._options.date_format, month_first=month_first)
+            except BadDateError as error:
+                self._warnings[str(error)] += 1
+                self._columns[part] = column
+                return None
+            if moment:
+                self._columns[part] = column
+                return moment
+        return None
 
+    def _note_unused(self, part: Part, warning: str) -> None:
+        if part not in self._columns and (column := self._fields.unused(part)):
+            self._columns[UNUSED + part] = without_surrogates(column[:100])
+            self._warnings[warning] += 1
 
-def _text(record: Record, fields: Fields, options: InputOptions) -> str | Malformed:
-    texts = fields.values(options.text_columns)
-    filled = (text for text in texts if not isinstance(text, str | bytes) or text.strip())
-    text = next(filled, texts[0] if texts else None)
-    if isinstance(text, bytes):
-        try:
-            return text.decode()
-        except UnicodeDecodeError as error:
-            return Malformed("bad_encoding", str(error), text.decode(errors="backslashreplace"))
-    if isinstance(text, str):
-        return text
-    if text is None:
-        detail = f"no text under {', '.join(options.text_columns)}"
-        return Malformed("no_text", detail, _as_string(record))
-    detail = f"the text is of type {type(text).__name__}, not a string"
-    return Malformed("bad_text", detail, _as_string(record))
-
-
-def _as_string(value: object) -> str:
-    match value:
-        case bytes():
-            return value.decode(errors="backslashreplace")
-        case float() if value.is_integer():  # pandas makes floats of integers with a gap.
-            return str(int(value))
-        case date():
-            return value.isoformat()
-        case bool() | dict() | list():
-            return json.dumps(value, ensure_ascii=False, default=_as_string, skipkeys=True)
-    return str(value)
+    def _storable(self, text: str) -> str:
+        """Half an emoji, left by a cut, cannot be stored."""
+        if is_utf8(text):
+            return text
+        self._warnings["replaced_character"] += 1
+        return without_surrogates(text)

@@ -8,9 +8,9 @@ from kafka import TopicPartition
 from newslink.models.core.errors import UserError
 from newslink.models.core.records import Reject
 from newslink.pipeline.jobs.stream.options import StreamOptions
-from newslink.pipeline.store.state import SourceState
 from newslink.transforms.sources.kafka.cluster import Cluster, Leader, Position, Topic
 from newslink.transforms.sources.kafka.messages import source_of, source_prefix
+from newslink.transforms.store.state import SourceState
 
 _TOPIC_ID = "topic_id"
 _EPOCH = "leader_epoch"

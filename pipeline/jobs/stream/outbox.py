@@ -17,10 +17,10 @@ from newslink.pipeline.jobs.stream.links import DOCUMENT_COLUMNS, link_messages
 from newslink.pipeline.jobs.stream.metrics import StreamMetrics
 from newslink.pipeline.jobs.stream.options import StreamOptions
 from newslink.pipeline.jobs.stream.transactions import TransactionalTopic
-from newslink.pipeline.store.folder import OutputFolder
-from newslink.pipeline.store.parts import last_commit
-from newslink.pipeline.store.state import SourceState
 from newslink.transforms.sources.kafka.settings import ClientSettings
+from newslink.transforms.store.folder import OutputFolder
+from newslink.transforms.store.parts import last_commit
+from newslink.transforms.store.state import SourceState
 
 _DOCUMENTS_A_TRANSACTION = 2000
 _MOST_COMMITS_A_TRANSACTION = 64

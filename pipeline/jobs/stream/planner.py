@@ -20,12 +20,12 @@ from newslink.pipeline.jobs.stream.group import GroupOffsets
 from newslink.pipeline.jobs.stream.metrics import StreamMetrics
 from newslink.pipeline.jobs.stream.options import StreamOptions
 from newslink.pipeline.jobs.stream.outbox import Outbox
-from newslink.pipeline.store.state import CommitRecord, SourceState
 from newslink.transforms.sources.kafka.cluster import Cluster, Outage, Topic
 from newslink.transforms.sources.kafka.messages import Message, source_of, with_schema
 from newslink.transforms.sources.kafka.registry import RegistryOutage, SchemaRegistry
 from newslink.transforms.sources.kafka.units import MessageParser, MessagesUnit
 from newslink.transforms.sources.units import RejectUnit, SourceRange
+from newslink.transforms.store.state import CommitRecord, SourceState
 from newslink.transforms.tally import Tally
 
 _BYTES_A_WORKER = 8 << 20

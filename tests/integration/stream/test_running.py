@@ -7,7 +7,7 @@ import urllib.request
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
-from newslink.pipeline.store import folder
+from newslink.transforms.store import folder
 from tests import crashes, outputs
 from tests.integration.maven import free_ports
 from tests.integration.stream_crashes import crash_trial

@@ -2,49 +2,22 @@ import bz2
 import gzip
 import json
 import lzma
-from collections import Counter
 from datetime import UTC, datetime
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 
 from newslink.models.core.errors import UserError
 from newslink.models.formats import json_lines, parquet
 from newslink.transforms.sources.files import parquet_rows
 from newslink.transforms.sources.files.columns import check_columns
-from newslink.transforms.sources.files.listing import find_files
 from newslink.transforms.sources.files.readers import UnreadableFileError, open_reader
 from newslink.transforms.sources.options import InputOptions
-from newslink.transforms.sources.records import from_record
+from tests.transforms.sources.reading import outcomes, read
 
 JSON_LINES = '{"id": 1, "text": "a, \\"b\\"\\nc"}\n{"id": 2, "text": "北京\u2028"}\n'
 CSV = 'id,text\n1,"a, ""b""\nc"\n2,北京\u2028\n'
 EXPECTED = [("1", 'a, "b"\nc', 0), ("2", "北京\u2028", 1)]
-
-
-@pytest.fixture
-def save(tmp_path):
-    def save(name, content, **parquet_options):
-        path = tmp_path / name
-        if isinstance(content, pa.Table):
-            pq.write_table(content, path, **parquet_options)
-        else:
-            path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return find_files([str(path)])[0]
-
-    return save
-
-
-def read(file, start=0, **options):
-    options = InputOptions(**options)
-    with open_reader(file, options) as reader:
-        records = enumerate(reader.records(start), start)
-        return [from_record(record, "", index, options, Counter()) for index, record in records]
-
-
-def outcomes(items):
-    return [getattr(item, "reason", None) or item.text for item in items]
 
 
 @pytest.mark.parametrize(
@@ -99,8 +72,8 @@ def test_a_bad_row_costs_only_itself(save):
         ("a.parquet", b"PAR1" + bytes(100), "magic bytes"),
         ("a.jsonl", JSON_LINES.encode("utf-16"), "not UTF-8"),
         ("a.csv", CSV.encode("utf-16"), "not UTF-8"),
-        ("a.json", json.dumps([{"text": "a"}], indent=2), "not one object a line"),
-        ("a.json", json.dumps({"text": "a"}, indent=2), "not one object a line"),
+        ("a.json", json.dumps([{"text": "a"}], indent=2)[:-5], "record 1: truncated"),
+        ("a.arrow", b"ARROW1" + bytes(100), "Not an Arrow file"),
     ],
     ids=range(11),
 )

@@ -86,7 +86,7 @@ def nested(levels):
     [
         (lambda: {"text": None}, "no_text"),
         (lambda: {"text": float("nan")}, "no_text"),
-        (lambda: {"text": ["a"]}, "bad_text"),
+        (lambda: {"text": ["a", 5]}, "bad_text"),
         (lambda: b'{"text": ', "bad_json"),
         (lambda: b'["text"]', "bad_json"),
         (lambda: b'{"text": "caf\xe9"}', "bad_encoding"),

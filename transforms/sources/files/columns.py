@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from newslink.models.formats.csv_header import MissingColumnError
+from newslink.transforms.sources.fields import ABSENT, Fields
 from newslink.transforms.sources.files.listing import InputFile
 from newslink.transforms.sources.files.outlines import column_paths, describe_missing
 from newslink.transforms.sources.files.readers import UnreadableFileError, open_reader
 from newslink.transforms.sources.options import InputOptions
-from newslink.transforms.sources.records import ABSENT, Fields
 
 
 def check_columns(
@@ -15,9 +15,11 @@ def check_columns(
 ) -> list[str]:
     """Raises if no file has the text and any --id-column; with `every_file`, if one lacks them.
 
-    Returns a line for each kept column that no file has: files may differ in those.
+    Returns a line for each other column that an option names and no file has: files may differ
+    in those.
     """
-    unseen = list(options.keep_columns)
+    optional = (name for part, name in options.named.items() if part not in ("text", "id"))
+    unseen = [*optional, *options.keep_columns]
     columns: dict[str, None] = {}
     first_lack = None
     for file in files:

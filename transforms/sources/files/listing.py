@@ -21,10 +21,13 @@ from newslink.transforms.sources.files.table_formats import TableLogs
 
 _FORMATS = {
     **dict.fromkeys((".parquet", ".parq", ".pq"), "parquet"),
-    **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
+    **dict.fromkeys((".arrow", ".arrows", ".feather", ".ipc"), "arrow"),
+    **dict.fromkeys((".jsonl", ".ndjson", ".jl", ".jsonlines", ".json"), "json"),
     **dict.fromkeys((".csv", ".tsv"), "csv"),
 }
-_KINDS = "Parquet, JSON Lines or CSV"
+_KINDS = "Parquet, Arrow, JSON or CSV"
+# What Hugging Face's datasets keep beside their Arrow files.
+_DATASET_NOTES = ("dataset_info.json", "dataset_dict.json", "state.json")
 _LOST = "the log of its Delta table lists it, but it is not in the table's folder"
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 # Not 0, since an empty file is passed over in silence.
@@ -106,6 +109,8 @@ def _input_files(given: str, leave_out: Place | None, tables: TableLogs) -> Iter
     if logged := tables.files_of(given_path):
         lost = logged.keys() - {canonical(entry.name) for entry in entries}
         entries += [_Entry(path, problem=_LOST) for path in sorted(lost)]
+    if any(entry.name.endswith(".arrow") for entry in entries):
+        entries = [each for each in entries if PurePosixPath(each.name).name not in _DATASET_NOTES]
     for name, size, modified, etag, problem in entries:
         path = canonical(name)
         named = path == given_path

@@ -9,8 +9,8 @@ from kafka import TopicPartition
 from newslink.models.core.errors import UserError
 from newslink.pipeline.jobs.stream.alignment import align
 from newslink.pipeline.jobs.stream.options import StreamOptions
-from newslink.pipeline.store.state import SourceState
 from newslink.transforms.sources.kafka.cluster import Leader, Topic
+from newslink.transforms.store.state import SourceState
 
 PARTITION = TopicPartition("news", 0)
 TOPICS = {"news": Topic("one", {PARTITION: Leader(broker=1, epoch=0)})}
