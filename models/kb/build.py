@@ -10,20 +10,16 @@ from pathlib import Path
 from newslink.models.core.errors import UserError
 from newslink.models.formats.gold import read_gold
 from newslink.models.formats.lines import is_utf8
-from newslink.models.kb.entities import Alias, EntityRecord
-from newslink.models.kb.entity_files import read_entity_file
+from newslink.models.kb.comparison import MAX_LIST_ENTITIES, compare_sources
+from newslink.models.kb.entities import Alias, EntityRecord, register_ids
+from newslink.models.kb.entity_files import Columns, check_columns, read_entity_file
 from newslink.models.kb.entity_rows import MAX_NAME_CHARACTERS
 from newslink.models.kb.knowledge_base import KnowledgeBase
 from newslink.models.kb.locations import SHIPPED_KBS, local_path, source_path
-from newslink.models.kb.look_alikes import (
-    MAX_COMPARED_ENTITIES,
-    LookAlike,
-    compare_sources,
-    listed,
-    same_entities,
-)
 from newslink.models.kb.pool import DuplicateIdError, EntityPool
 from newslink.models.kb.priors import leading_popularities, with_counts
+from newslink.models.kb.review import LookAlike, listed, write_review
+from newslink.models.kb.same_entities import same_entities
 from newslink.models.kb.segment import Segment, write_segment
 from newslink.models.kb.tables import place_word
 from newslink.models.kb.versions import publish, read_manifest, share_segment, writing
@@ -43,12 +39,21 @@ class BuildReport:
     """Entities that were merged into, or replaced by, a later one."""
     unknown_gold_ids: int = 0
     look_alikes: tuple[LookAlike, ...] = ()
+    review_file: Path | None = None
+    """Where the look-alikes are listed, to be edited and given back."""
 
 
 def build_kb(
-    sources: Sequence[str | Path], output: str | Path, *, counts: Sequence[str | Path] = ()
+    sources: Sequence[str | Path],
+    output: str | Path,
+    *,
+    counts: Sequence[str | Path] = (),
+    columns: Columns = (),
 ) -> BuildReport:
-    """Builds from shipped KBs, entity files and built KBs. A KB at `output` is replaced."""
+    """Builds from shipped KBs, entity files and built KBs. A KB at `output` is replaced.
+
+    `columns` are pairs of a field and the entity files' column that holds it.
+    """
     paths = [source_path(source) for source in sources]
     gold = _count_gold_links(counts)
     kb = local_path(output)
@@ -56,9 +61,9 @@ def build_kb(
         raise UserError(_NO_SOURCE)
     counted = [path for path in paths if _counts_all_names(path)]
     if counted[:1] == paths[:1]:
-        return _build_over(paths[0], paths[1:], kb, gold)
+        return _build_over(paths[0], paths[1:], kb, gold, columns)
     with writing(kb) as scratch, contextlib.closing(EntityPool(scratch / "pool")) as pool:
-        sizes = _load_all(pool, paths)
+        sizes = _load_all(pool, paths, columns)
         own_ids = compare_sources(pool, paths, sizes, scratch, known=None)
         if counted:
             with KnowledgeBase.open(counted[0]) as model:
@@ -68,25 +73,27 @@ def build_kb(
         merged = _merge_in_turn(pool, 2, len(paths))
         records = _with_gold_counts(pool.records(), gold)
         digest = write_segment(scratch / "segment", records, counts_all_names=bool(counted))
-        look_alikes = _review([], scratch / "segment", own_ids)
+        _check_corrections([], scratch / "segment")
         version = publish(kb, [], scratch / "segment", digest)
+        look_alikes, review_file = _review(kb, own_ids, paths)
     return BuildReport(
         version=version,
         entities=sum(sizes) - merged,
         merged=merged,
         unknown_gold_ids=len(gold),
         look_alikes=look_alikes,
+        review_file=review_file,
     )
 
 
 def _build_over(
-    base: Path, paths: Sequence[Path], kb: Path, gold: dict[str, Counter[str]]
+    base: Path, paths: Sequence[Path], kb: Path, gold: dict[str, Counter[str]], columns: Columns
 ) -> BuildReport:
     """Shares the base's large first segment, and writes only what the other sources change."""
     with _laying_over(base, kb) as change:
         known, pool = change.kb, change.pool
-        sizes = _load_all(pool, paths)
-        change.own_ids = compare_sources(pool, paths, sizes, change.scratch, known)
+        sizes = _load_all(pool, paths, columns)
+        own_ids = compare_sources(pool, paths, sizes, change.scratch, known)
         _count_names(pool, paths, sizes, scale_of=known)
         changed = {entity_id for entity_id in gold if known.get(entity_id)}
         for record in pool.records():
@@ -96,23 +103,27 @@ def _build_over(
         entities = known.count_entities() + sum(sizes) - merged
         change.fold(changed, keep=1)
         version = change.publish(_with_gold_counts(pool.records(), gold), changed)
+        look_alikes, review_file = _review(kb, own_ids, paths)
     return BuildReport(
         version=version,
         entities=entities,
         merged=merged,
         unknown_gold_ids=len(gold),
-        look_alikes=change.look_alikes,
+        look_alikes=look_alikes,
+        review_file=review_file,
     )
 
 
-def add_entities(kb: str | Path, sources: Sequence[str | Path]) -> BuildReport:
-    """Replaces entities of the same id, and absorbs by same_as, wikidata or wikipedia."""
+def add_entities(
+    kb: str | Path, sources: Sequence[str | Path], *, columns: Columns = ()
+) -> BuildReport:
+    """Replaces entities of the same id, and absorbs those that are known to be the same."""
     paths = [source_path(source) for source in sources]
     if not paths:
         raise UserError(_NO_SOURCE)
     with _changing(kb) as change:
-        sizes = _load_all(change.pool, paths)
-        change.own_ids = compare_sources(change.pool, paths, sizes, change.scratch, change.kb)
+        sizes = _load_all(change.pool, paths, columns)
+        own_ids = compare_sources(change.pool, paths, sizes, change.scratch, change.kb)
         if change.kb.counts_all_names:
             _count_names(change.pool, paths, sizes, scale_of=None)
         merged = _merge_in_turn(change.pool, 2, len(paths))
@@ -126,11 +137,13 @@ def add_entities(kb: str | Path, sources: Sequence[str | Path]) -> BuildReport:
         change.pool.load(0, enumerate(known.values()))
         change.pool.merge(1, len(paths))
         version = change.commit(hidden=known)
+        look_alikes, review_file = _review(change.path, own_ids, paths)
     return BuildReport(
         version=version,
         entities=sum(sizes) - merged,
         merged=len(known),
-        look_alikes=change.look_alikes,
+        look_alikes=look_alikes,
+        review_file=review_file,
     )
 
 
@@ -171,7 +184,7 @@ def pin_alias(kb: str | Path, entity_id: str, alias: str, *, pinned: bool = True
 
 def _what_survives_replacement(old: EntityRecord, new: EntityRecord) -> EntityRecord:
     """Corrections and gold counts, which the entity file that replaces an entity did not give."""
-    if old.curation.former_ids or new.curation.former_ids:
+    if old.curation.former_ids or new.curation.former_ids or register_ids(new) or not new.name:
         # Nor does it give the names and facts of the entities that are merged into this one.
         return old
     counted = tuple(
@@ -203,9 +216,6 @@ class _Change:
     pool: EntityPool
     kept: list[Segment]
     """The segments that the new one will lie over."""
-    own_ids: Sequence[str] = ()
-    look_alikes: tuple[LookAlike, ...] = ()
-    """Those of `own_ids`, once the change is published."""
 
     def record(self, entity_id: str) -> EntityRecord:
         if not (found := self.kb.find("id", entity_id)):
@@ -231,16 +241,24 @@ class _Change:
     def publish(self, records: Iterable[EntityRecord], hidden: set[str]) -> str:
         segment = self.scratch / "segment"
         digest = write_segment(segment, records, hidden)
-        self.look_alikes = _review(self.kept, segment, self.own_ids)
+        _check_corrections(self.kept, segment)
         for old in self.kept:
             share_segment(old.path, self.path, self.scratch)
         return publish(self.path, [old.path.stem for old in self.kept], segment, digest)
 
 
-def _review(kept: Sequence[Segment], new: Path, own_ids: Sequence[str]) -> tuple[LookAlike, ...]:
+def _check_corrections(kept: Sequence[Segment], new: Path) -> None:
     """Reads the coming version's corrections, which refuses a name that is pinned twice."""
     with contextlib.closing(Segment(new)) as segment:
-        return listed(KnowledgeBase("", [*kept, segment]), own_ids)
+        _ = KnowledgeBase("", [*kept, segment]).corrections
+
+
+def _review(
+    kb: Path, own_ids: Sequence[str], sources: Sequence[Path]
+) -> tuple[tuple[LookAlike, ...], Path | None]:
+    with KnowledgeBase.open(kb) as built:
+        found = listed(built, own_ids)
+        return found, write_review(built, kb, sources) if found else None
 
 
 def _changing(kb: str | Path) -> contextlib.AbstractContextManager[_Change]:
@@ -270,14 +288,15 @@ def _counts_all_names(source: Path) -> bool:
         return kb.counts_all_names
 
 
-def _load_all(pool: EntityPool, paths: Sequence[Path]) -> list[int]:
+def _load_all(pool: EntityPool, paths: Sequence[Path], columns: Columns) -> list[int]:
     """Numbers the sources from 1, and returns their sizes."""
+    check_columns(paths, columns)
     sizes = []
     for number, path in enumerate(paths, 1):
-        sizes.append(_load(pool, number, path))
+        sizes.append(_load(pool, number, path, columns))
         if not sizes[-1]:
             raise UserError(f"{path} holds no entities")
-        if not path.is_dir() and sizes[-1] <= MAX_COMPARED_ENTITIES:
+        if not path.is_dir() and sizes[-1] <= MAX_LIST_ENTITIES:
             pool.mark_own(number)
     return sizes
 
@@ -298,12 +317,12 @@ def _merge_in_turn(pool: EntityPool, first: int, last: int) -> int:
     return sum(pool.merge(number, number) for number in range(first, last + 1))
 
 
-def _load(pool: EntityPool, number: int, path: Path) -> int:
+def _load(pool: EntityPool, number: int, path: Path, columns: Columns) -> int:
     if path.is_dir():
         with KnowledgeBase.open(path) as kb:
             return pool.load(number, enumerate(kb.records()))
     try:
-        return pool.load(number, read_entity_file(path))
+        return pool.load(number, read_entity_file(path, columns))
     except DuplicateIdError as error:
         word = place_word(path)
         raise UserError(

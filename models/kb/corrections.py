@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from newslink.models.core.errors import UserError
-from newslink.models.kb.entities import EntityRecord
+from newslink.models.kb.entities import LIKELY, EntityRecord
 from newslink.models.text.names import name_key, written_form
 
 
@@ -17,8 +17,12 @@ class Corrections:
     pins: dict[tuple[str, ...], str] = field(default_factory=dict)
     # Today's id, by one that it replaced.
     current_ids: dict[str, str] = field(default_factory=dict)
-    # The ids of earlier entities, by that of the user's entity which looks like them.
+    # By the id of a user's entity: the score of each earlier entity that it looks like.
+    scores: dict[str, dict[str, float]] = field(default_factory=dict)
+    # The ids of the likely ones among them, whose mentions it takes.
     look_alikes: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    # By an earlier entity's id: the user's entity that answers to its names too.
+    stand_ins: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, records: Iterable[EntityRecord]) -> "Corrections":
@@ -36,5 +40,19 @@ class Corrections:
                     )
             found.current_ids.update(dict.fromkeys(record.curation.former_ids, record.id))
             if record.curation.look_alikes:
-                found.look_alikes[record.id] = record.curation.look_alikes
+                found.scores[record.id] = record.curation.scored()
+        found._weigh_look_alikes()
         return found
+
+    def _weigh_look_alikes(self) -> None:
+        best: dict[str, float] = {}
+        for own, stored in self.scores.items():
+            scores = {self.current_ids.get(other, other): stored[other] for other in stored}
+            self.scores[own] = {other: scores[other] for other in scores if other != own}
+            for other, score in self.scores[own].items():
+                best[other] = max(score, best.get(other, LIKELY))
+        for own, scores in self.scores.items():
+            # Of a company and its subsidiaries, only the most alike takes the mentions.
+            if likely := tuple(other for other in scores if scores[other] == best[other]):
+                self.look_alikes[own] = likely
+                self.stand_ins.setdefault(max(likely, key=scores.__getitem__), own)

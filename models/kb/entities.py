@@ -8,6 +8,9 @@ from pydantic_core import from_json, to_json
 
 from newslink.models.kb.facts import NO_FACTS, Facts, pack_facts, unpack_facts
 
+# From this score on, a user's entity takes the mentions of its look-alike.
+LIKELY = 0.5
+
 
 @dataclass(frozen=True, slots=True)
 class Entity:
@@ -46,6 +49,14 @@ class Curation(NamedTuple):
     """Of the entities that it absorbed or, in an entity file, is to absorb."""
     look_alikes: tuple[str, ...] = ()
     """The ids of earlier sources' entities that may be the same one."""
+    scores: tuple[float, ...] = ()
+    """Of the look-alikes, from 0 to 1. Earlier releases stored none."""
+    distinct: tuple[str, ...] = ()
+    """The ids of the look-alikes that the user has found to be others."""
+
+    def scored(self) -> dict[str, float]:
+        scores = self.scores or [LIKELY] * len(self.look_alikes)
+        return dict(zip(self.look_alikes, scores, strict=True))
 
 
 _NO_CURATION = Curation()
@@ -74,7 +85,7 @@ class EntityRecord(NamedTuple):
     def entity(self) -> Entity:
         return Entity(*self[:8], self.facts)
 
-    def curated(self, **changes: tuple[str, ...]) -> "EntityRecord":
+    def curated(self, **changes: tuple[Any, ...]) -> "EntityRecord":
         return self._replace(curation=self.curation._replace(**changes))
 
     def to_row(self) -> tuple[Any, ...]:
@@ -134,14 +145,30 @@ def merge_aliases(aliases: Iterable[Alias]) -> tuple[Alias, ...]:
     return tuple(merged.values())
 
 
+def register_ids(record: EntityRecord) -> set[str]:
+    """The parts of its id that the user's public registers gave it."""
+    if not record.is_own:
+        return set()
+    facts, properties = record.facts, dict(record.properties)
+    given = {f"cik:{facts.cik}", f"lei:{facts.lei}", properties.get("opensanctions")}
+    return {part for part in record.id.split("+") if part in given}
+
+
 def merge_records(earlier: EntityRecord, later: EntityRecord) -> EntityRecord:
     """The later record's fields win where it has them, and no name is lost."""
-    former_name = () if earlier.name == later.name else (Alias(without_qualifier(earlier.name)),)
+    entity_id, name = later.id, later.name or earlier.name
+    if listed := register_ids(later):
+        # A mention must show every register that lists the entity.
+        entity_id = "+".join(sorted(listed | register_ids(earlier)))
+        # And the name that news uses is a better one to show and to link by than "NVIDIA CORP".
+        name = earlier.name if earlier.wikipedia else name
+    names = (one for one in (earlier.name, later.name) if one and one != name)
+    other_names = tuple(Alias(without_qualifier(one)) for one in names)
     corrected = later.facts.known() if later.is_own and earlier.properties else {}
     properties = tuple(pair for pair in earlier.properties if pair[0] not in corrected)
     return EntityRecord(
-        later.id,
-        later.name,
+        entity_id,
+        name,
         later.type or earlier.type,
         later.description or earlier.description,
         larger(earlier.popularity, later.popularity),
@@ -149,17 +176,28 @@ def merge_records(earlier: EntityRecord, later: EntityRecord) -> EntityRecord:
         later.wikidata or earlier.wikidata,
         max(earlier.gold_count, later.gold_count),
         tuple(dict.fromkeys(earlier.blocked + later.blocked)),
-        merge_aliases(later.aliases + former_name + earlier.aliases),
-        _merged_curation(earlier, later),
+        merge_aliases(later.aliases + other_names + earlier.aliases),
+        _merged_curation(earlier, later, entity_id),
         tuple(sorted(dict(properties + later.properties).items())),
         later.facts.over(earlier.facts),
         earlier.is_own or later.is_own,
     )
 
 
-def _merged_curation(earlier: EntityRecord, later: EntityRecord) -> Curation:
-    both = zip(earlier.curation, later.curation, strict=True)
-    pinned, former_ids, look_alikes = (tuple(dict.fromkeys(one + other)) for one, other in both)
-    former_ids = tuple(sorted({*former_ids, earlier.id} - {later.id}))
-    # Once it is known which earlier entity it is, the others are only namesakes.
-    return Curation(pinned, former_ids, () if former_ids else look_alikes)
+def _merged_curation(earlier: EntityRecord, later: EntityRecord, entity_id: str) -> Curation:
+    old, new = earlier.curation, later.curation
+    former_ids = {*old.former_ids, *new.former_ids, earlier.id, later.id} - {entity_id}
+    distinct = {*old.distinct, *new.distinct}
+    scores = old.scored() | new.scored()
+    # Once it is known which earlier entity it is, the others are only namesakes. That is not yet
+    # known where only registers' entries have merged.
+    if former_ids and (earlier.wikipedia or later.wikipedia or not register_ids(earlier)):
+        scores = {}
+    others = [other for other in scores if other not in {entity_id, *former_ids, *distinct}]
+    return Curation(
+        tuple(dict.fromkeys(old.pinned + new.pinned)),
+        tuple(sorted(former_ids)),
+        tuple(others),
+        tuple(scores[other] for other in others),
+        tuple(sorted(distinct)),
+    )

@@ -12,6 +12,7 @@ from newslink.models.kb.entities import EntityRecord
 from newslink.models.kb.entity_rows import FIELDS, NAME_FIELDS, cell_text, field_names, to_record
 from newslink.models.kb.facts import Facts
 from newslink.models.kb.registries import REGISTER_COLUMNS, RowError, Rows, register_reader
+from newslink.models.kb.review import is_review, read_decisions
 from newslink.models.kb.tables import COLUMN_ADVICE, Table, open_table, place_word
 
 Columns = Sequence[tuple[str, str]]
@@ -38,7 +39,13 @@ def _open(path: Path, columns: Columns) -> tuple[Table, list[str]]:
     """The table, and its column keys."""
     mapped = [column_key(column) for field, column in columns if field in ("id", "name")]
     required = list(dict.fromkeys(["id", "name", *mapped, "cik_str", "entity.legalname"]))
-    known = {*FIELDS, *REGISTER_COLUMNS, *(column_key(column) for _, column in columns)}
+    known = {
+        *FIELDS,
+        "same",
+        "other_id",
+        *REGISTER_COLUMNS,
+        *(column_key(column) for _, column in columns),
+    }
     table = open_table(path, required, known)
     return table, list(field_names(tuple(table.columns)).values())
 
@@ -65,12 +72,16 @@ def read_entity_file(path: Path, columns: Columns = ()) -> Iterator[tuple[int, E
     """Yields each entity with its line, or its row where the file has no lines."""
     with _reading(path):
         table, keys = _open(path, columns)
+        if is_review(keys):
+            yield from read_decisions(table.rows)
+            return
         mapping = [(field, _key(column)) for field, column in columns if _key(column) in keys]
         keys += [field for field, _ in mapping]
         rows = _mapped(table.rows, mapping) if mapping else table.rows
+        is_register = False
         has_own_ids = any(field == "id" for field, _ in mapping)
         if not has_own_ids and (convert := register_reader(keys)):
-            rows = convert(table.rows)
+            rows, is_register = convert(table.rows), True
         else:
             missing = [field for field in ("id", "name") if field not in keys]
             if missing and table.columns:
@@ -81,9 +92,10 @@ def read_entity_file(path: Path, columns: Columns = ()) -> Iterator[tuple[int, E
             rows = _as_meant(rows, table.separator) if table.separator else rows
         for place, row in rows:
             try:
-                yield place, to_record(row)
+                record = to_record(row)
             except ValueError as error:
                 raise RowError(place, str(error)) from error
+            yield place, record._replace(is_own=True) if is_register else record
 
 
 def _key(column: str) -> str:

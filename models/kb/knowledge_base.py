@@ -61,7 +61,28 @@ class KnowledgeBase:
     def matches(self, key: str, limit: int = 30) -> list[AliasMatch]:
         """Entities with a name or alias whose `name_key` is `key`, the likeliest first."""
         found = self._collect(lambda segment, most: segment.matches(key, most), limit)
-        return found if len(self.segments) == 1 else sorted(found, key=_best_first)[:limit]
+        if len(self.segments) > 1:
+            found = sorted(found, key=_best_first)[:limit]
+        stand_ins = self.corrections.stand_ins
+        if not (stand_ins and any(match.entity.id in stand_ins for match in found)):
+            return found
+        matches = {match.entity: match for match in found}
+        for other, own in self._stand_ins(list(matches), key):
+            if (
+                own not in matches
+                or _best_first(matches[other])[:2] < _best_first(matches[own])[:2]
+            ):
+                matches[own] = matches[other]._replace(entity=own)
+        return sorted(matches.values(), key=_best_first)[:limit]
+
+    def _stand_ins(self, found: Sequence[Entity], key: str) -> Iterator[tuple[Entity, Entity]]:
+        """A user's entity is found wherever its likeliest look-alike is, in any language."""
+        corrections = self.corrections
+        for other in found:
+            own_id = corrections.stand_ins.get(other.id)
+            is_allowed = own_id not in corrections.blocks.get(key, ())
+            if own_id and is_allowed and (own := self.get(own_id)):
+                yield other, own
 
     def containing(self, key: str, limit: int = 30) -> list[Entity]:
         """Entities whose name holds all the key's words, the most popular first.
@@ -76,7 +97,12 @@ class KnowledgeBase:
         found = self._collect(
             lambda segment, most: segment.containing(key, most), limit, is_blocked
         )
-        return sorted((entity for entity, _ in found), key=_by_popularity)[:limit]
+        entities = sorted((entity for entity, _ in found), key=_by_popularity)[:limit]
+        if self.corrections.stand_ins:
+            for other, own in list(self._stand_ins(entities, key)):
+                if own not in entities:
+                    entities.insert(entities.index(other) + 1, own)
+        return entities[:limit]
 
     def get(self, entity_id: str) -> Entity | None:
         for segment in reversed(self.segments):

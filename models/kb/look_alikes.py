@@ -1,121 +1,142 @@
-"""Compares a user's entities with those of the earlier sources, before they are merged."""
+"""Finds the earlier entities that a user's entity may be, and scores each from 0 to 1."""
 
-import contextlib
-import functools
 from collections.abc import Iterator, Sequence
-from pathlib import Path
-from typing import NamedTuple
 
-from newslink.models.kb.entities import Entity, EntityRecord, without_qualifier
+from newslink.models.kb.company_names import split_legal_form
+from newslink.models.kb.descriptions import read_description
+from newslink.models.kb.entities import Entity, EntityRecord, register_ids, without_qualifier
+from newslink.models.kb.facts import Facts
 from newslink.models.kb.knowledge_base import KnowledgeBase
-from newslink.models.kb.pool import SHARED_FIELDS, EntityPool
-from newslink.models.kb.same_as import check_same_as
-from newslink.models.kb.segment import Segment, write_segment
+from newslink.models.kb.news_names import countries_of, news_names
 from newslink.models.languages.legal_forms import without_legal_form
 from newslink.models.text.names import name_key
 
-# A larger file is a KB in its own right, and has namesakes in any other.
-MAX_COMPARED_ENTITIES = 100_000
 _MATCHES_A_NAME = 10
+_MOST_ALIASES = 50
+_LEAST_SCORE = 0.2
+# What the names give, before type and facts are weighed.
+_SAME_NAME, _NAME_IS_ALIAS, _NAME_AND_TRADE, _WEAK = 0.6, 0.5, 0.4, 0.2
 _DISTINCT_TYPES = {"PER", "ORG", "LOC"}
+# The press drops these from a company's name: Uber Technologies.
+_TRADES = {
+    "brands", "communications", "enterprises", "industries", "motor", "motors", "platforms",
+    "stores", "systems", "technologies", "technology", "wholesale", "worldwide",
+}  # fmt: skip
+# Companies of any country are registered in these.
+_SEATS = {"BM", "CW", "GG", "IM", "JE", "KY", "LU", "MH", "VG"}
+_CRAFT = {"ship", "aircraft"}
 
 
-class LookAlike(NamedTuple):
-    """An entity of the user's, and the earlier ones that it may be, the likeliest first."""
-
-    entity: Entity
-    others: tuple[Entity, ...]
-
-
-def same_entities(
-    kb: KnowledgeBase, record: EntityRecord
-) -> Iterator[tuple[str, str, EntityRecord]]:
-    """Those that the record merges with, each after the field and the value that say so."""
-    for field in SHARED_FIELDS:
-        if value := getattr(record, field):
-            yield from ((field, value, old) for old in kb.find(field, value))
-    for value in record.curation.former_ids:
-        yield from (("same_as", value, old) for old in kb.find("id", kb.current_id(value)))
-
-
-def compare_sources(
-    pool: EntityPool,
-    paths: Sequence[Path],
-    sizes: Sequence[int],
-    scratch: Path,
-    known: KnowledgeBase | None,
-) -> list[str]:
-    """Notes the look-alikes of the entity files' entities, and returns those entities' ids.
-
-    The pool holds the sources, numbered from 1. `known` comes before them all.
-    """
-    earlier = [known] if known else []
-    own_ids: list[str] = []
-    unopened = 1
-    with contextlib.ExitStack() as stack:
-        for number, (path, size) in enumerate(zip(paths, sizes, strict=True), 1):
-            is_small = size <= MAX_COMPARED_ENTITIES
-            if path.is_dir() or not (is_small or pool.former_ids(number)):
-                continue
-            for source in range(unopened, number):
-                kb = _searchable(pool, source, paths[source - 1], scratch)
-                earlier.append(stack.enter_context(kb))
-            unopened = number
-            check_same_as(pool, number, path, earlier)
-            if earlier and is_small:
-                pool.rewrite(number, functools.partial(_with_look_alikes, earlier=earlier))
-                own_ids += [record.id for record in pool.records(number)]
-    return own_ids
+def score_look_alikes(
+    record: EntityRecord, earlier: Sequence[KnowledgeBase], *, by_parts: bool
+) -> dict[str, float]:
+    """By id, the likeliest first. `by_parts` also searches within names, which is slower."""
+    named: dict[Entity, float] = {}
+    for kb in earlier:
+        for other, score in _namesakes(kb, record, by_parts):
+            if other.id != record.id:
+                named[other] = max(score, named.get(other, 0))
+    people = sum(other.type == "PER" for other in named)
+    scores = {
+        other.id: round(min(1, score + _weigh_facts(record, other, is_common=people > 1)), 2)
+        for other, score in named.items()
+        if not are_distinct(record, other)
+    }
+    ranked = sorted(scores.items(), key=lambda pair: -pair[1])
+    return {other: score for other, score in ranked if score >= _LEAST_SCORE}
 
 
-def _searchable(pool: EntityPool, number: int, path: Path, scratch: Path) -> KnowledgeBase:
-    if path.is_dir():
-        return KnowledgeBase.open(path)
-    write_segment(segment := scratch / f"source-{number}", pool.records(number))
-    return KnowledgeBase("", [Segment(segment)])
-
-
-def _with_look_alikes(record: EntityRecord, earlier: Sequence[KnowledgeBase]) -> EntityRecord:
-    """An entity that merges with an earlier one has none: its namesakes are known to be others."""
-    if any(any(same_entities(kb, record)) for kb in earlier):
-        return record
-    found = [other.id for kb in earlier for other in _namesakes(kb, record)]
-    return record.curated(look_alikes=tuple(dict.fromkeys(found)))
-
-
-def listed(kb: KnowledgeBase, entity_ids: Sequence[str]) -> tuple[LookAlike, ...]:
-    """Of these entities, the ones that the finished KB still holds apart from a look-alike."""
-    known = kb.corrections.look_alikes
-    return tuple(
-        LookAlike(entity, others)
-        for entity_id in dict.fromkeys(entity_ids)
-        if (others := tuple(filter(None, map(kb.get, known.get(entity_id, ())))))
-        and (entity := kb.get(entity_id))
-    )
-
-
-def _namesakes(kb: KnowledgeBase, record: EntityRecord) -> Iterator[Entity]:
-    """One's name is the other's name or alias. A shared alias, like a surname, is too weak."""
-    own = _bare_key(record.name)
-    for text in (without_qualifier(record.name), *(alias.text for alias in record.aliases)):
-        bare = _bare_key(text)
-        keys = dict.fromkeys([name_key(text), bare])
-        named = [match.entity for key in keys for match in kb.matches(key, _MATCHES_A_NAME)]
-        # "Acme" is a part of the name "Acme Ltd", and need not be its alias.
-        in_full = (e for e in kb.containing(bare, _MATCHES_A_NAME) if _bare_key(e.name) == bare)
-        for other in (*named, *in_full):
-            if bare in (own, _bare_key(other.name)) and not _are_distinct(record, other):
-                yield other
-
-
-def _bare_key(name: str) -> str:
+def bare_key(name: str) -> str:
     return without_legal_form(name_key(without_qualifier(name)))
 
 
-def _are_distinct(record: EntityRecord, other: Entity) -> bool:
-    """The two do not merge, so Wikidata items or articles that both have are different ones."""
-    return bool(
-        len({record.type, other.type} & _DISTINCT_TYPES) == 2
-        or (record.wikidata and other.wikidata)
-        or (record.wikipedia and other.wikipedia)
+def _namesakes(
+    kb: KnowledgeBase, record: EntityRecord, by_parts: bool
+) -> Iterator[tuple[Entity, float]]:
+    """One's name is the other's name or alias. A shared alias, like a surname, is too weak."""
+    written = name_key(without_qualifier(record.name))
+    own = [written, bare_key(record.name), *map(name_key, news_names(record, record.name))]
+    aliases = [
+        key
+        for alias in record.aliases[:_MOST_ALIASES]
+        for name in (alias.text, *news_names(record, alias.text))
+        for key in (name_key(name), bare_key(name))
+    ]
+    for key in dict.fromkeys([*own, *aliases]):
+        bare = without_legal_form(key)
+        found = [match.entity for match in kb.matches(key, _MATCHES_A_NAME)]
+        if by_parts:
+            # "Acme" is a part of the name "Acme Ltd", and need not be its alias.
+            found += [e for e in kb.containing(bare, _MATCHES_A_NAME) if bare_key(e.name) == bare]
+        for other in found:
+            if bare_key(other.name) == bare:
+                yield other, _SAME_NAME if key in own else _NAME_IS_ALIAS
+            elif key in own:
+                # What is left of "Delta LLC" is a short name of many others.
+                yield other, _NAME_IS_ALIAS if key == written or _is_long(key) else _WEAK
+        stem, _, last = key.rpartition(" ")
+        if key in own and stem and last in _TRADES:
+            for other, *_ in kb.matches(stem, _MATCHES_A_NAME):
+                if other.type == "ORG" and bare_key(other.name) == stem:
+                    yield other, _NAME_AND_TRADE
+    if record.facts.ticker:
+        yield from ((old.entity(), _WEAK) for old in kb.find("ticker", record.facts.ticker))
+
+
+def _is_long(key: str) -> bool:
+    return " " in key or not key.isascii()
+
+
+def _facts(entity: Entity | EntityRecord) -> Facts:
+    return entity.facts.over(read_description(entity.description).facts)
+
+
+def are_distinct(record: EntityRecord, other: Entity) -> bool:
+    """Whether types, identifiers or years of birth show that they are two."""
+    own, theirs = record.facts, other.facts
+    pairs = [
+        (record.wikidata, other.wikidata),
+        (record.wikipedia, other.wikipedia),
+        (own.cik, theirs.cik),
+        (own.lei, theirs.lei),
+        (own.geonames, theirs.geonames),
+    ]
+    born, other_born = _facts(record).birth_year, _facts(other).birth_year
+    return (
+        have_distinct_types(record, other)
+        or any(one and another and one != another for one, another in pairs)
+        or (born is not None and other_born is not None and abs(born - other_born) > 1)
     )
+
+
+def have_distinct_types(record: EntityRecord, other: Entity) -> bool:
+    if record.facts.kind in _CRAFT and other.type in _DISTINCT_TYPES:
+        return True
+    return len({record.type, other.type} & _DISTINCT_TYPES) == 2
+
+
+def _weigh_facts(record: EntityRecord, other: Entity, *, is_common: bool) -> float:
+    own, theirs = _facts(record), _facts(other)
+    countries = countries_of(record) or ({own.country} if own.country else set())
+    if record.type == "ORG":
+        countries -= _SEATS
+    same_country = theirs.country in countries
+    same_year = own.birth_year is not None and theirs.birth_year is not None
+    weight = 0.2 * same_country + 0.25 * same_year
+    if record.type and record.type == other.type:
+        weight += 0.1
+    if own.kind and own.kind == theirs.kind:
+        weight += 0.05
+    if countries and theirs.country and not same_country:
+        weight -= 0.35
+    elif is_common and (countries or own.birth_year) and not (same_country or same_year):
+        weight -= 0.25
+    if register_ids(record):
+        # A register's entry is just what it says: no film, and not a firm of another legal form.
+        forms, other_forms = (split_legal_form(one.name).forms for one in (record, other))
+        is_other_form = forms and other_forms and not forms & other_forms
+        is_other_type = record.type and other.type and record.type != other.type
+        is_other_craft = own.kind in _CRAFT and theirs.kind != own.kind
+        if is_other_form or is_other_type or is_other_craft:
+            weight -= 0.3
+    return weight

@@ -16,6 +16,7 @@ from newslink.models.kb.entities import (
     EntityRecord,
     merge_records,
 )
+from newslink.models.kb.facts import IDENTIFIERS, Facts
 from newslink.models.kb.segment import scratch_database
 
 SHARED_FIELDS = ("id", "wikidata", "wikipedia")
@@ -59,6 +60,18 @@ class EntityPool:
                 "SELECT place FROM pool WHERE id = ? AND source = ?", (last[2], source)
             ).fetchone()
             raise DuplicateIdError(last[2], last[1], first_place) from None
+
+    def has_identifiers(self, source: int) -> bool:
+        query = (
+            "SELECT 1 FROM pool WHERE source = ? AND json_array_length(CAST(facts AS TEXT)) > ? "
+            "LIMIT 1"
+        )
+        first = min(map(Facts._fields.index, IDENTIFIERS))
+        return self._database.execute(query, (source, first)).fetchone() is not None
+
+    def is_own(self, source: int) -> bool:
+        query = "SELECT is_own FROM pool WHERE source = ? LIMIT 1"
+        return bool(self._database.execute(query, (source,)).fetchone()[0])
 
     def mark_own(self, source: int) -> None:
         self._database.execute("UPDATE pool SET is_own = 1 WHERE source = ?", (source,))
@@ -125,8 +138,10 @@ class EntityPool:
         claims = database.execute("SELECT later, earlier FROM claims ORDER BY later, earlier DESC")
         for later, group in itertools.groupby(claims, operator.itemgetter(0)):
             record = self._record(later)
-            for _, earlier in group:
-                record = merge_records(self._record(earlier), record)
+            olds = {earlier: self._record(earlier) for _, earlier in group}
+            # Its own earlier self comes first, so that the user's fields win over those absorbed.
+            for earlier in sorted(olds, key=lambda rowid: olds[rowid].id != record.id):
+                record = merge_records(olds[earlier], record)
                 database.execute("DELETE FROM pool WHERE rowid = ?", (earlier,))
                 absorbed += 1
             self._store(later, record)

@@ -32,6 +32,8 @@ def with_counts(record: EntityRecord, *, is_own: bool = False) -> EntityRecord:
 
     A user's own entity is prominent unless it has a popularity, and its counts come on top.
     """
+    if not record.name:  # It only passes on the user's decisions about look-alikes.
+        return record
     popularity = PROMINENT if is_own and record.popularity is None else record.popularity
     full = (popularity or 0) * COUNT_PER_POPULARITY
     name = without_qualifier(record.name)

@@ -133,7 +133,7 @@ def _parquet_table(path: Path) -> Table:
 
 
 def _is_json_document(path: Path) -> bool:
-    if _format_of(path) != "json":
+    if format_suffix(path) != ".json" or not path.is_file():
         return False
     with path.open("rb") as stream:
         return _JSON_DOCUMENT.match(decompress(stream, path).read(200)) is not None

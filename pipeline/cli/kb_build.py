@@ -19,7 +19,11 @@ if TYPE_CHECKING:
     from newslink.models.kb import BuildReport
 
 _Output = Annotated[str, Option(metavar="KB", help="The folder to build in.")]
-_LISTED_ENTITIES = 200
+ColumnOption = Annotated[
+    list[str] | None,
+    Option(metavar="FIELD=COLUMN", help="The column of your files that holds a field; repeatable."),
+]
+_LISTED_ENTITIES = 10
 _LISTED_LOOK_ALIKES = 3
 
 
@@ -33,6 +37,7 @@ def build(
         ),
     ],
     output: _Output,
+    column: ColumnOption = None,
     counts: Annotated[
         list[str] | None,
         Option(metavar="GOLD", help="Count what each name meant in a gold file; repeatable."),
@@ -74,6 +79,10 @@ def build(
                 "SQL tables do not go in one build with XML or JSON dumps; "
                 "build a KB from the dumps, then give that KB and the tables"
             )
+        if column and (has_tables or has_dumps):
+            raise UserError(
+                "--column does not go with dumps; build from them, then `kb add` your file"
+            )
         if training_data and not has_dumps:
             raise UserError("--training-data needs a Wikipedia dump in XML among the sources")
         if has_dumps:
@@ -106,7 +115,7 @@ def build(
             kb = local_path(output)
             report = build_from_tables(without_dumps, kb, progress_bars(), counts or ())
         else:
-            report = build_kb(sources, output, counts=counts or ())
+            report = build_kb(sources, output, counts=counts or (), columns=column_pairs(column))
     _print_report(output, report)
 
 
@@ -190,9 +199,11 @@ def print_look_alikes(kb: str, report: "BuildReport") -> None:
     if not (found := report.look_alikes):
         return
     print(
-        f"\nThe KB may already have had {count_entities(len(found))} of yours. To merge two, save "
-        f"their line in merge.jsonl and run `newslink kb add {kb} merge.jsonl`, or put the id in a "
-        "same_as column of your file. Until then, yours wins a tie."
+        f"\nThe KB may already have had {count_entities(len(found))} of yours. Until you say, "
+        "yours takes the mentions of a look-alike that scores 0.5 or more.\n"
+        f"Write yes or no in the first column of {report.review_file}, "
+        f"then run `newslink kb add {kb} {report.review_file}`.\n"
+        "A line below, saved as a .jsonl file and added, also merges the two."
     )
     for entity, others in found[:_LISTED_ENTITIES]:
         print(f"\n{entity.name} ({entity.id}) looks like")
@@ -201,7 +212,15 @@ def print_look_alikes(kb: str, report: "BuildReport") -> None:
             line = {"id": entity.id, "name": entity.name, "same_as": other.id}
             print(f"    {json.dumps(line, ensure_ascii=False)}")
     if len(found) > _LISTED_ENTITIES:
-        print(f"\n`newslink kb lookup ID` shows the other {len(found) - _LISTED_ENTITIES:,}.")
+        print(f"\n{report.review_file} also has the other {len(found) - _LISTED_ENTITIES:,}.")
+
+
+def column_pairs(options: list[str] | None) -> list[tuple[str, str]]:
+    pairs = [option.partition("=") for option in options or ()]
+    for field, _, column in pairs:
+        if not column.strip():
+            raise UserError(f"--column takes FIELD=COLUMN, such as name=title, not {field}")
+    return [(field.strip().lower(), column) for field, _, column in pairs]
 
 
 def count_entities(count: int) -> str:

@@ -7,7 +7,14 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from newslink.pipeline.cli.kb_build import build, count_entities, print_look_alikes, wikipedia
+from newslink.pipeline.cli.kb_build import (
+    ColumnOption,
+    build,
+    column_pairs,
+    count_entities,
+    print_look_alikes,
+    wikipedia,
+)
 
 _Kb = Annotated[str, Argument(metavar="KB", help="The folder of a built KB.")]
 _Id = Annotated[str, Argument(metavar="ID", help="An entity's id.")]
@@ -15,12 +22,17 @@ _Alias = Annotated[str, Argument(metavar="ALIAS", help="A name, as articles writ
 
 
 def add(
-    kb: _Kb, sources: Annotated[list[str], Argument(metavar="SOURCE...", help="Entity files.")]
+    kb: _Kb,
+    sources: Annotated[
+        list[str],
+        Argument(metavar="SOURCE...", help="Entity files, or an edited file of look-alikes."),
+    ],
+    column: ColumnOption = None,
 ) -> None:
     """Add entities, or replace those of the same id. Safe while a job reads the KB."""
     from newslink.models.kb import add_entities
 
-    report = add_entities(kb, sources)
+    report = add_entities(kb, sources, columns=column_pairs(column))
     replaced = f", in place of {report.merged:,}" if report.merged else ""
     print(f"Added {count_entities(report.entities)} to {kb}{replaced}; version {report.version}")
     print_look_alikes(kb, report)

@@ -140,6 +140,8 @@ def test_any_changes_answer_as_a_fresh_build_does(tmp_path, monkeypatch, small_s
         return {
             key: {
                 "id": key,
+                # Namesakes with different items are no look-alikes.
+                "wikidata": f"Q{ord(key)}",
                 "name": " ".join(rng.sample(words, rng.randint(1, 2))),
                 "popularity": rng.choice([None, 0, 1, 2]),
                 "aliases": [{"text": rng.choice(words), "count": rng.choice([None, 0, 3])}],
@@ -157,8 +159,6 @@ def test_any_changes_answer_as_a_fresh_build_does(tmp_path, monkeypatch, small_s
             expected |= (new := invent(rng.randint(1, 3)))
             add(kb, *new.values())
         build_kb([entity_file(tmp_path / "e.jsonl", *expected.values())], fresh)
-        # Only an entity that came after others has look-alikes.
-        added = {key: one.curated(look_alikes=()) for key, one in records(kb).items()}
-        assert added == records(fresh)
+        assert records(kb) == records(fresh)
         for search, word in itertools.product((ids_named, ids_containing), words):
             assert search(kb, word, 2) == search(fresh, word, 2)

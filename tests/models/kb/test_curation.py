@@ -77,7 +77,7 @@ def test_look_alikes_are_listed(combine):
     )
     assert look_alikes(report) == {
         "typed": ["inc"],
-        "untyped": ["town", "inc"],
+        "untyped": ["inc", "town"],
         "by alias": ["tim"],
     }
 
