@@ -1,17 +1,16 @@
 """Compiles the starter KB: `python -m starter.build FOLDER`, after `starter/fetch.sh FOLDER`."""
 
-import json
 import sys
-import tempfile
 from collections import Counter
 from pathlib import Path
 
-import pyarrow as pa
-
-from newslink.models.kb import KnowledgeBase, build_kb, resolve_kb
-from newslink.models.kb.locations import STARTER
-from newslink.models.kb.shipped import STARTER_SEGMENT
+from newslink.models.kb.packed import read_records
+from newslink.models.kb.shipped import STARTER_ENTITIES
 from starter.drafts import Catalog, read_lists
+from starter.facts import add_facts
+from starter.generic_names import GenericNames
+from starter.geography import Geography
+from starter.packing import write_entities
 from starter.released import RELEASED_IDS, choose_ids, keep_released
 
 
@@ -20,40 +19,43 @@ def compile_catalog(sources: Path) -> Catalog:
     from starter.dictionary import Dictionary
     from starter.organizations import add_organizations
     from starter.places import Places
+    from starter.registers.airports import Airports
+    from starter.registers.companies import Companies
+    from starter.registers.districts import Districts
 
     catalog = Catalog()
     for draft in read_lists():
         catalog.add(draft)
-    dictionary = Dictionary()
-    places = Places(catalog, dictionary, sources / "conda/share/cartopy/shapefiles/natural_earth")
+    dictionary, geography = Dictionary(), Geography(sources)
+    natural_earth = sources / "conda/share/cartopy/shapefiles/natural_earth"
+    places = Places(catalog, dictionary, geography, natural_earth)
     places.add_all()
     dictionary.add_to(catalog)
     add_organizations(catalog, dictionary, sources / "package", places.countries)
+    keep_released(catalog, read_records(STARTER_ENTITIES, counted=False))
+    gazetteer = add_facts(catalog, geography)
+    generic_names = GenericNames(gazetteer, catalog.drafts)
+    for draft in catalog.drafts:
+        generic_names.add_to(draft)
+    Districts(sources, catalog).merge()
+    Airports(sources, catalog, gazetteer).merge(dictionary, {})
+    Companies(sources, catalog, dictionary).merge({})
     return catalog
 
 
 def main(sources: Path) -> None:
-    catalog = compile_catalog(sources)
-    with KnowledgeBase.open(resolve_kb(STARTER)) as previous:
-        keep_released(catalog, list(previous.records()))
-    drafts = catalog.drafts
-    ids = choose_ids(drafts, set(RELEASED_IDS.read_text(encoding="utf-8").splitlines()))
-    fields = ("name", "type", "description", "popularity", "aliases", "wikipedia", "wikidata")
-    with tempfile.TemporaryDirectory() as folder:
-        entity_file = Path(folder, "starter.jsonl")
-        with entity_file.open("w", encoding="utf-8") as file:
-            for entity_id, draft in zip(ids, drafts, strict=True):
-                row = {"id": entity_id} | {name: getattr(draft, name) for name in fields}
-                print(json.dumps(row), file=file)
-        build_kb([entity_file], Path(folder, "kb"))
-        with KnowledgeBase.open(Path(folder, "kb")) as kb:
-            packed = pa.Codec("zstd", 17).compress(kb.segments[0].path.read_bytes(), asbytes=True)
-    STARTER_SEGMENT.write_bytes(packed)
-    RELEASED_IDS.write_text("".join(f"{key}\n" for key in sorted(ids)), encoding="utf-8")
-    print(f"{len(drafts):,} entities in {len(packed):,} bytes")
+    drafts = compile_catalog(sources).drafts
+    released = RELEASED_IDS.read_text(encoding="utf-8").splitlines()
+    ids = choose_ids(drafts, set(released))
+    write_entities(dict(zip(ids, drafts, strict=True)), STARTER_ENTITIES)
+    # New ids go last, so that each release's are a prefix of the file.
+    released += sorted(set(ids).difference(released))
+    RELEASED_IDS.write_text("".join(f"{key}\n" for key in released), encoding="utf-8")
+    print(f"{len(drafts):,} entities in {STARTER_ENTITIES.stat().st_size:,} bytes")
     print("By type:", dict(Counter(draft.type for draft in drafts)))
     print("Listed:", sum(draft.is_listed for draft in drafts))
     print("With a Wikidata id:", sum(draft.wikidata is not None for draft in drafts))
+    print("Facts:", dict(Counter(name for draft in drafts for name in draft.facts.known())))
 
 
 if __name__ == "__main__":

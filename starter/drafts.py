@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from newslink.models.kb.entities import without_qualifier
+from newslink.models.kb.facts import NO_FACTS, Facts
 from newslink.models.text.names import name_key
 
 LISTS = Path(__file__).parent / "lists"
 
-# Popularity is counted in inhabitants: a name of fame 2 is as likely as a city of a million.
-FAME = {"1": 200_000, "2": 1_000_000, "3": 5_000_000, "4": 30_000_000, "5": 200_000_000}
+# Popularity is counted in inhabitants: a name of prominence 2 is as likely as a city of a million.
+POPULARITY = {"1": 200_000, "2": 1_000_000, "3": 5_000_000, "4": 30_000_000, "5": 200_000_000}
 MOST_POPULAR_UNLISTED = 900_000
 
 
@@ -22,12 +23,15 @@ class Draft:
     ids: list[str]
     """One for each source that knows the entity."""
     name: str
-    type: str
+    type: str | None
     description: str
     popularity: float
     aliases: list[str] = field(default_factory=list)
     doubtful: list[str] = field(default_factory=list)
     """Names that often mean something else. A list marks one with `?` among the aliases."""
+    generic: list[str] = field(default_factory=list)
+    """Names that it shares with its kind or its town, such as `Foreign Ministry` or `Chicago`."""
+    facts: Facts = NO_FACTS
     wikipedia: str | None = None
     wikidata: str | None = None
     subject: str = ""
@@ -40,6 +44,11 @@ class Draft:
     @property
     def keys(self) -> set[str]:
         return {name_key(name) for name in (self.name, *self.aliases)}
+
+    def add_generic(self, names: Iterable[str]) -> None:
+        if new := {name_key(name): name for name in names}:
+            known = {"", *self.keys, *map(name_key, self.generic)}
+            self.generic += [name for key, name in new.items() if key not in known]
 
 
 class Catalog:
@@ -66,7 +75,8 @@ class Catalog:
         else:
             known.ids = list(dict.fromkeys(known.ids + draft.ids))
             known.wikidata = known.wikidata or draft.wikidata
-            # The second source breaks ties among entities of the same fame.
+            known.facts = known.facts.over(draft.facts)
+            # The second source breaks ties among entities of the same prominence.
             known.popularity += round(min(draft.popularity, known.popularity) / 10)
         for key in draft.ids:
             self.by_id.setdefault(key, known)
@@ -90,6 +100,12 @@ class Catalog:
                 if name != draft.name and name not in draft.aliases:
                     draft.aliases.append(name)
 
+    def drop_names(self, draft: Draft, names: Iterable[str]) -> None:
+        keys = set(map(name_key, names)) - {name_key(draft.name)}
+        draft.aliases = [name for name in draft.aliases if name_key(name) not in keys]
+        for key in keys:
+            self._by_key[key] = [other for other in self._by_key[key] if other is not draft]
+
 
 def read_lists(folder: Path = LISTS) -> Iterator[Draft]:
     for path in sorted(folder.glob("*.txt")):
@@ -99,7 +115,7 @@ def read_lists(folder: Path = LISTS) -> Iterator[Draft]:
             cells = [cell.strip() for cell in line.split("|")]
             if len(cells) != 6 or cells[1] not in ("PER", "ORG", "LOC", "MISC"):
                 raise ValueError(f"{path}, line {number}: expected six cells, the second a type")
-            title, entity_type, fame, aliases, chinese, description = cells
+            title, entity_type, prominence, aliases, chinese, description = cells
             marked = [name.strip() for name in f"{aliases};{chinese}".split(";")]
             names = [name.removeprefix("?") for name in marked]
             if entity_type == "LOC" and ", " in title:
@@ -110,7 +126,7 @@ def read_lists(folder: Path = LISTS) -> Iterator[Draft]:
                 name=name,
                 type=entity_type,
                 description=description,
-                popularity=FAME[fame],
+                popularity=POPULARITY[prominence],
                 aliases=[alias for alias in dict.fromkeys(names) if alias and alias != name],
                 doubtful=[name[1:] for name in marked if name.startswith("?")],
                 wikipedia=title,

@@ -9,7 +9,9 @@ from pathlib import Path
 
 import regex
 
+from newslink.models.kb.descriptions import read_description
 from newslink.models.kb.entities import without_qualifier
+from newslink.models.kb.facts import Facts
 from newslink.models.text.names import name_key
 from starter.dictionary import Dictionary
 from starter.drafts import Catalog, Draft
@@ -103,6 +105,7 @@ def add_organizations(
     catalog: Catalog, dictionary: Dictionary, package: Path, countries: Mapping[str, str]
 ) -> None:
     uses = _read_uses(package, countries)
+    codes = {name: code for code, name in countries.items()}
     items = json.loads((package / "dist/wikidata/wikidata.json").read_bytes())["wikidata"]
     surnames = {name_key(draft.name.split()[-1]) for draft in catalog.drafts if draft.type == "PER"}
     # The best-known namesake comes first: it has the most accounts and the oldest item.
@@ -114,8 +117,10 @@ def add_organizations(
             continue
         use = uses[qid]
         description = use.kinds.most_common(1)[0][0]
+        facts = Facts(read_description(evidence).facts.country)
         if len(use.countries) == 1 and "" not in use.countries:
             description += f" in {next(iter(use.countries))}"
+            facts = Facts(codes[next(iter(use.countries))])
         draft = Draft(
             ids=[qid],
             name=label,
@@ -128,6 +133,7 @@ def add_organizations(
         if listed := _same_listed(catalog, label, evidence):
             catalog.add(draft, same_as=listed)
             continue
+        draft.facts = facts
         key = name_key(label)
         is_risky = (
             len(key) <= 4

@@ -12,10 +12,13 @@ import regex
 import shapefile
 from rigour.territories import get_territories
 
+from newslink.models.kb.countries import COUNTRY_BY_NAME, COUNTRY_BY_REGION
 from newslink.models.kb.entities import without_qualifier
+from newslink.models.kb.facts import NO_FACTS, Facts
 from newslink.models.text.names import has_han, name_key
 from starter.dictionary import Dictionary
 from starter.drafts import MOST_POPULAR_UNLISTED, Catalog, Draft
+from starter.geography import LARGE_TOWN, Geography, middle_of
 
 _CHINESE_NAME = regex.compile(r"\p{Han}[\p{Han}·-]+")
 _CHINESE_KIND = re.compile("(?<=..)(共和国|自治区|地区|山脉|[市省州邦县区岛])$")
@@ -34,8 +37,6 @@ _FEATURE_KINDS = {
 }  # fmt: skip
 # Regions that describe a place where its country might not.
 _OTHER_REGIONS = {"PS": ["West Bank", "Gaza"]}
-# A town that is named by an ordinary word needs this many inhabitants to be worth the risk.
-_LARGE_TOWN = 100_000
 
 
 def _is_city(draft: Draft) -> bool:
@@ -48,7 +49,7 @@ def _division_of(city: dict[str, Any], rows: list[dict[str, Any]]) -> str | None
     """The two sources' codes have drifted apart, so the city must also lie within the bounds."""
     if len(rows) != 1:
         return None
-    west, south, east, north = rows[0]["bounds"]
+    west, south, east, north = rows[0]["shape"].bbox
     is_inside = west <= city["longitude"] <= east and south <= city["latitude"] <= north
     return str(rows[0]["name_en"]) if is_inside else None
 
@@ -61,7 +62,10 @@ def _shares_chinese_name(first: Draft, second: Draft) -> bool:
 
 
 class Places:
-    def __init__(self, catalog: Catalog, dictionary: Dictionary, natural_earth: Path) -> None:
+    def __init__(
+        self, catalog: Catalog, dictionary: Dictionary, geography: Geography, natural_earth: Path
+    ) -> None:
+        self._geography = geography
         self._catalog = catalog
         self._dictionary = dictionary
         self._natural_earth = natural_earth
@@ -72,6 +76,8 @@ class Places:
         } | {"PS": "Palestine"}
         self._divisions = list(self._table("cultural/ne_10m_admin_1_states_provinces_lakes"))
         self._cities: dict[tuple[str, str], Draft] = {}
+        # A region's name is settled only when every division has its entity.
+        self._division_codes: list[tuple[Draft, str]] = []
 
     def add_all(self) -> None:
         self._add_countries()
@@ -80,13 +86,15 @@ class Places:
         self._add_territories()
         self._add_features()
         self._add_us_counties()
+        for draft, code in self._division_codes:
+            if not draft.facts.region and draft.facts.country == code[:2]:
+                draft.facts = draft.facts._replace(region=self._geography.regions.get(code))
 
     def _table(self, name: str) -> Iterator[dict[str, Any]]:
         with shapefile.Reader(self._natural_earth / name) as reader:
             for index, record in enumerate(reader.iterRecords()):
                 row = {column.lower(): value for column, value in record.as_dict().items()}
-                if "gn_a1_code" in row:
-                    row["bounds"] = reader.shape(index).bbox
+                row["shape"] = reader.shape(index)
                 if re.fullmatch(r"Q\d+", row.get("wikidataid") or "") and row["name_en"]:
                     yield row
 
@@ -122,11 +130,19 @@ class Places:
             names = (row["name_en"], row["name_long"], row["admin"])
             listed = [draft for draft in self._listed(*names) if draft.subject == "countries"]
             draft = self._draft(row, row["name_en"], f"territory in {row['subregion']}", 100_000)
+            code = row["iso_a2_eh"] if row["iso_a2_eh"].isalpha() else None
+            is_state = row["sovereignt"] == row["admin"] or code in ("PS", "XK")
+            kind = "country" if code and is_state else "territory"
+            draft.facts = Facts(code, None, row["label_y"], row["label_x"], kind)
             if listed:
                 draft.popularity = row["pop_est"]
                 self._catalog.add(draft, same_as=listed[0])
             elif not self._catalog.named(*names):
                 self._catalog.add(draft)
+        for draft in self._catalog.drafts:
+            if draft.subject == "countries" and not draft.facts.country:
+                code = COUNTRY_BY_NAME.get(draft.name) or COUNTRY_BY_REGION.get(draft.name)
+                draft.facts = draft.facts._replace(country=code)
 
     def _mentioned(self, draft: Draft, places: list[str]) -> bool:
         """Whether a listed entity's title or description has any name of these places."""
@@ -157,10 +173,11 @@ class Places:
                 ids=[f"geonames:{city['geonameid']}"],
                 name=name,
                 type="LOC",
-                description=f"{'city' if city['population'] >= _LARGE_TOWN else 'town'} in "
+                description=f"{'city' if city['population'] >= LARGE_TOWN else 'town'} in "
                 + ", ".join(dict.fromkeys(within)),
                 popularity=min(city["population"] // 2, MOST_POPULAR_UNLISTED),
                 aliases=chinese + ([f"{name}, {division}"] if code == "US" and division else []),
+                facts=self._geography.town(city).facts._replace(region=None),
                 subject="city",
             )
             spellings = [other for other in city["alternatenames"] if other[:1] < "\u0250"]
@@ -168,7 +185,7 @@ class Places:
                 same_name = name_key(name) in listed.keys
                 same_chinese = _shares_chinese_name(drafts[city["geonameid"]], listed)
                 same_place = self._mentioned(listed, within + _OTHER_REGIONS.get(code, []))
-                is_large = city["population"] >= _LARGE_TOWN
+                is_large = city["population"] >= LARGE_TOWN
                 is_spelled = same_name or listed.name in spellings
                 if (same_place and (is_spelled or same_chinese)) or (
                     is_large
@@ -182,6 +199,7 @@ class Places:
             draft, listed_city = drafts[city["geonameid"]], chosen.get(city["geonameid"])
             if listed_city or self._is_safe_city(draft, city):
                 added = self._catalog.add(draft, same_as=listed_city)
+                self._division_codes.append((added, self._geography.town(city).division))
                 for key in added.keys:
                     self._cities.setdefault((city["countrycode"], key), added)
 
@@ -199,7 +217,8 @@ class Places:
             if known.subject == "city" and known.description == draft.description:
                 return False  # Nothing would tell the two apart.
         is_one_word = " " not in draft.name
-        return city["population"] >= _LARGE_TOWN or not (
+        # A town that is named by an ordinary word must be large to be worth the risk.
+        return city["population"] >= LARGE_TOWN or not (
             is_one_word and self._dictionary.is_common(draft.name)
         )
 
@@ -212,6 +231,13 @@ class Places:
             full_name = name if _DIVISION_WORDS.search(name) else f"{name} {kind.title()}"
             draft = self._draft(row, name, f"{kind.lower()} of {country}", 40_000)
             draft.subject = "division"
+            code, is_first_level = self._geography.division_of(row["shape"])
+            draft.facts = Facts(
+                code[:2] if code else row["iso_a2"] if row["iso_a2"] in self.countries else None,
+                latitude=row["latitude"],
+                longitude=row["longitude"],
+                kind="first-level division" if is_first_level else "district",
+            )
             city = self._cities.get((row["iso_a2"], name_key(name)))
             chinese = name_key(row["name_zh"] or "")
             names = (full_name, name, *draft.aliases, _CHINESE_KIND.sub("", chinese))
@@ -227,7 +253,10 @@ class Places:
             else:
                 draft.aliases.append(full_name)
             if listed or not self._dictionary.is_common(full_name):
-                self._catalog.add(draft, same_as=listed[0] if listed else None)
+                added = self._catalog.add(draft, same_as=listed[0] if listed else None)
+                self._division_codes.append((added, code or ""))
+                if code and is_first_level and added.is_listed:
+                    self._geography.rename(code, added.name)
 
     def _is_division(self, listed: Draft, division: Draft, country: str) -> bool:
         if _is_city(listed) or listed in self._catalog.named(country):
@@ -255,6 +284,7 @@ class Places:
                 description=f"{kind} of {parent}" if parent else kind,
                 popularity=100_000,
                 wikidata=territory.qid,
+                facts=Facts(kind="territory") if territory.is_historical else NO_FACTS,
             )
             listed = [
                 known
@@ -279,6 +309,7 @@ class Places:
                 size = 100_000 // (1 + int(row["scalerank"]))
                 draft = self._draft(row, name, f"{kind}{where}", size)
                 draft.subject = "feature"
+                draft.facts = self._feature_facts(row, table)
                 listed = [
                     known
                     for known in self._listed(name, short_name)
@@ -294,12 +325,23 @@ class Places:
                 if listed or (is_new and row["wikidataid"] not in self._catalog.by_id):
                     self._catalog.add(draft, same_as=listed[0] if listed else None)
 
+    def _feature_facts(self, row: dict[str, Any], table: str) -> Facts:
+        shape = row["shape"]
+        if table.endswith("points"):
+            return Facts(latitude=row["lat_y"], longitude=row["long_x"])
+        if not shape.points:
+            return NO_FACTS
+        country = self._geography.country_of(shape) if "regions" in table else None
+        return Facts(country, None, *middle_of(shape, is_line="rivers" in table))
+
     def _add_us_counties(self) -> None:
+        centres = self._geography.county_centres()
         states = self._geonames.get_us_states()
         for county in self._geonames.get_us_counties():
             if county["state"] in states and county["name"].endswith((" County", " Parish")):
                 state = states[county["state"]]["name"]
                 full_name = f"{county['name']}, {state}"
+                point = centres.get((county["state"], county["fips"][2:]), (None, None))
                 draft = Draft(
                     ids=[f"fips:{county['fips']}"],
                     name=county["name"],
@@ -307,6 +349,7 @@ class Places:
                     description=f"county in {state}, United States",
                     popularity=15_000,
                     aliases=[full_name],
+                    facts=Facts("US", state, *point, "district"),
                 )
                 listed = [
                     known

@@ -3,11 +3,18 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import pyarrow as pa
+
 from newslink.models.kb.entities import EntityRecord
 from newslink.models.text.names import has_han, name_key
 from starter.drafts import Catalog, Draft
 
 RELEASED_IDS = Path(__file__).parent / "ids.txt"
+
+
+def tail_ids(tail: pa.Table) -> set[str]:
+    """The titles of the rows that are not joined to an entity of the starter."""
+    return set(tail.filter(tail["starter_id"].is_null())["title"].to_pylist())
 
 
 def keep_released(catalog: Catalog, previous: Sequence[EntityRecord]) -> None:
@@ -67,6 +74,7 @@ def _as_draft(record: EntityRecord) -> Draft:
         popularity=0 if record.wikipedia else record.popularity or 0,
         aliases=[] if record.wikipedia else [alias.text for alias in record.aliases],
         wikidata=record.wikidata,
+        facts=record.facts,
     )
 
 

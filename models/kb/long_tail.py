@@ -1,6 +1,7 @@
 """The packed file of Wikipedia's long tail, and the `world` KB that it makes with the starter."""
 
 import heapq
+import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -16,10 +17,11 @@ from newslink.models.kb.entities import (
     merge_records,
     without_qualifier,
 )
+from newslink.models.kb.facts import NO_FACTS, Facts
+from newslink.models.kb.packed import SEPARATOR, generic_count, read_facts, split_names
 from newslink.models.kb.priors import COUNT_PER_POPULARITY, with_counts
 
 _BATCH = 10_000
-_SEPARATOR = "|"
 
 
 class TailRow(NamedTuple):
@@ -42,17 +44,29 @@ class TailRow(NamedTuple):
     """Of the aliases, then of the Chinese names."""
 
 
+class Amendment(NamedTuple):
+    """What later sources add to a row, or correct in it. Its file has the tail's order."""
+
+    new_type: str | None = None
+    new_title: str | None = None
+    """The article's title today."""
+    added: str | None = None
+    """Names that count as much as the title."""
+    generic: str | None = None
+    """Names that it shares with its kind or its town."""
+    dropped: str | None = None
+    """False names."""
+    facts: Facts = NO_FACTS
+
+
 def title_words(title: str) -> list[str]:
     return title.replace(",", "").replace("(", "").replace(")", "").split()
 
 
-def join_names(names: Iterable[str]) -> str:
-    return _SEPARATOR.join(names)
-
-
-def count_entities(tail: Path, starter_size: int) -> int:
-    joined = pq.read_table(tail, columns=["starter_id"], use_threads=False)["starter_id"]
-    return int(starter_size + joined.null_count)
+def read_tail(tail: Path, amendments: Path) -> pa.Table:
+    """The columns of both files, side by side."""
+    tables = pq.read_table(tail, use_threads=False), pq.read_table(amendments, use_threads=False)
+    return pa.table({name: table[name] for table in tables for name in table.column_names})
 
 
 def read_titles(path: Path) -> dict[str, str]:
@@ -62,19 +76,25 @@ def read_titles(path: Path) -> dict[str, str]:
 
 
 def world_records(
-    tail: Path, starter: Iterable[EntityRecord], titles: Mapping[str, str]
+    table: pa.Table, starter: Iterable[EntityRecord], titles: Mapping[str, str]
 ) -> Iterator[EntityRecord]:
     """The starter's entities with what the tail adds, and the tail's own. Most popular first.
 
     The tail need not be compiled again when the starter gains entities, or `titles` gains lines:
     an entity of the tail is merged into any other that has its title today.
     """
-    table = pq.read_table(tail, use_threads=False)
+    moved = table.filter(table["new_title"].is_valid())
+    titles = dict(zip(moved["title"].to_pylist(), moved["new_title"].to_pylist(), strict=True)) | {
+        **titles
+    }
     is_joined = table["starter_id"].is_valid()
-    joined = {row.starter_id: row for row in _rows(table.filter(is_joined))}
+    joined = {row.starter_id: (row, amendment) for row, amendment in _rows(table.filter(is_joined))}
     # Titles go first to the listed entities, and last to those that are given a new one.
     listed_first = sorted(starter, key=lambda record: not record.wikipedia)
-    known = [_extended(record, joined.get(record.id)) for record in listed_first]
+    known = [
+        _extended(record, *joined[record.id]) if record.id in joined else with_counts(record)
+        for record in listed_first
+    ]
     del joined, listed_first
     known.sort(key=lambda record: _title_today(record, titles) != record.wikipedia)
     holders: dict[str, EntityRecord] = {}
@@ -87,14 +107,16 @@ def world_records(
 
     table = table.filter(pc.invert(is_joined))
     involved = pc.is_in(table["title"], pa.array([*holders, *titles, *titles.values()]))
-    for row in sorted(_rows(table.filter(involved)), key=lambda row: row.title in titles):
+    for row, amendment in sorted(
+        _rows(table.filter(involved)), key=lambda both: both[0].title in titles
+    ):
         title = titles.get(row.title, row.title)
-        record = _renamed(_record(row), title)
+        record = _renamed(tail_record(row, amendment), title)
         holders[title] = merge_records(record, holders[title]) if title in holders else record
     table = table.filter(pc.invert(involved))
     table = table.sort_by([("popularity", "descending"), ("title", "ascending")])
     known = sorted([*holders.values(), *untitled], key=_order)
-    return heapq.merge(known, map(_record, _rows(table)), key=_order)
+    return heapq.merge(known, itertools.starmap(tail_record, _rows(table)), key=_order)
 
 
 def _title_today(record: EntityRecord, titles: Mapping[str, str]) -> str | None:
@@ -112,12 +134,14 @@ def _order(record: EntityRecord) -> tuple[float, str]:
     return -(record.popularity or 0), record.id
 
 
-def _rows(table: pa.Table) -> Iterator[TailRow]:
-    for batch in table.select(TailRow._fields).to_batches(_BATCH):
-        yield from map(TailRow, *(column.to_pylist() for column in batch.columns))
+def _rows(table: pa.Table) -> Iterator[tuple[TailRow, Amendment]]:
+    for batch in table.to_batches(_BATCH):
+        rows = map(TailRow, *(batch[name].to_pylist() for name in TailRow._fields))
+        changes = (batch[name].to_pylist() for name in Amendment._fields[:-1])
+        yield from zip(rows, map(Amendment, *changes, read_facts(batch)), strict=True)
 
 
-def _record(row: TailRow) -> EntityRecord:
+def tail_record(row: TailRow, amendment: Amendment) -> EntityRecord:
     title, popularity, entity_type, description, _, weight, aliases, chinese, weights = row
     name = without_qualifier(title)
     full = popularity * COUNT_PER_POPULARITY
@@ -125,19 +149,31 @@ def _record(row: TailRow) -> EntityRecord:
     if weights or description:
         words = title_words(title)
         description = description and description.format(*words)
-        texts = filter(None, f"{aliases.format(*words)}{_SEPARATOR}{chinese}".split(_SEPARATOR))
+        texts = filter(None, f"{aliases.format(*words)}{SEPARATOR}{chinese}".split(SEPARATOR))
         counts = (full * 2**power for power in weights)
         names = (*names, *map(Alias, texts, counts))
+    if amendment.added or amendment.generic or amendment.dropped:
+        dropped = split_names(amendment.dropped)
+        names = (
+            *(alias for alias in names if alias.text not in dropped),
+            *(Alias(text, full) for text in split_names(amendment.added)),
+            *(Alias(text, generic_count(popularity)) for text in split_names(amendment.generic)),
+        )
     return EntityRecord(
-        title, name, entity_type, description, float(popularity), title, None, 0, (), tuple(names)
+        title,
+        name,
+        amendment.new_type or entity_type,
+        description,
+        float(popularity),
+        title,
+        aliases=tuple(names),
+        facts=amendment.facts,
     )
 
 
-def _extended(record: EntityRecord, row: TailRow | None) -> EntityRecord:
+def _extended(record: EntityRecord, row: TailRow, amendment: Amendment) -> EntityRecord:
     """The starter's id, name, type and description stay, since they are the newer."""
-    if row is None:
-        return with_counts(record)
-    twin = _record(row)
+    twin = tail_record(row, amendment)
     added = twin.aliases[1:] if row.weight is None else twin.aliases
     texts = {alias.text for alias in added}
     kept = tuple(alias for alias in record.aliases if alias.text not in texts)
@@ -146,5 +182,6 @@ def _extended(record: EntityRecord, row: TailRow | None) -> EntityRecord:
             popularity=max(record.popularity or 0, row.popularity),
             wikipedia=record.wikipedia or row.title,
             aliases=kept + added,
+            facts=record.facts.over(twin.facts),
         )
     )

@@ -4,7 +4,6 @@ import functools
 import gc
 import hashlib
 import logging
-import shutil
 import sqlite3
 import sys
 from collections.abc import Callable, Iterator
@@ -14,26 +13,28 @@ import pyarrow as pa
 
 from newslink.models.core.errors import UserError
 from newslink.models.kb.entities import EntityRecord
-from newslink.models.kb.knowledge_base import KnowledgeBase
 from newslink.models.kb.segment import write_segment
 from newslink.models.kb.versions import FORMAT, is_kb, publish, version_of, writing
 
-STARTER_SEGMENT = Path(__file__).parent / "data" / "starter.sqlite.zst"
-LONG_TAIL = Path(__file__).parent / "data" / "long-tail.parquet"
-TITLES = Path(__file__).parent / "data" / "titles.txt"
-# Raise it when the same three files would make another KB, so that caches are made anew.
-_WORLD_RECIPE = 1
+_DATA = Path(__file__).parent / "data"
+STARTER_ENTITIES = _DATA / "starter.parquet"
+LONG_TAIL = _DATA / "long-tail.parquet"
+AMENDMENTS = _DATA / "amendments.parquet"
+REGISTERED = _DATA / "registered.parquet"
+TITLES = _DATA / "titles.txt"
+# Raise it when the same files would make another KB, so that caches are made anew.
+_RECIPE = 2
 _NOTICE = "Preparing the world KB. This happens once, and takes up to a minute."
 _log = logging.getLogger(__name__)
 
 
 def unpacked_starter(cache: Path) -> Path:
-    """The package holds a finished segment, so that first use costs only decompression."""
-    digest = _digest(STARTER_SEGMENT)
+    digest = _digest_of(STARTER_ENTITIES)
 
     def unpack(segment: Path) -> None:
-        with pa.input_stream(str(STARTER_SEGMENT)) as packed, segment.open("wb") as file:
-            shutil.copyfileobj(packed, file)
+        from newslink.models.kb.packed import read_records
+
+        write_segment(segment, read_records(STARTER_ENTITIES, counted=False))
 
     return _made_once(cache / f"starter-{FORMAT}-{digest}", digest, unpack)
 
@@ -44,11 +45,11 @@ def prepared_world(cache: Path) -> Path:
     kb = cache / f"world-{FORMAT}-{digest}"
     if not is_kb(kb):
         _log.warning(_NOTICE)
-    return _made_once(kb, digest, lambda segment: _write_world(segment, unpacked_starter(cache)))
+    return _made_once(kb, digest, _write_world)
 
 
 def is_starter(version: str) -> bool:
-    return version == version_of([_digest(STARTER_SEGMENT)])
+    return version == version_of([_digest_of(STARTER_ENTITIES)])
 
 
 def is_world(version: str) -> bool:
@@ -57,7 +58,11 @@ def is_world(version: str) -> bool:
 
 
 def _world_digest() -> str:
-    recipe = f"{_WORLD_RECIPE} {_digest(STARTER_SEGMENT)} {_digest(LONG_TAIL)} {_digest(TITLES)}"
+    return _digest_of(STARTER_ENTITIES, LONG_TAIL, AMENDMENTS, REGISTERED, TITLES)
+
+
+def _digest_of(*paths: Path) -> str:
+    recipe = " ".join([str(_RECIPE), *map(_digest, paths)])
     return hashlib.sha256(recipe.encode()).hexdigest()[:24]
 
 
@@ -83,24 +88,28 @@ def _made_once(kb: Path, digest: str, write: Callable[[Path], None]) -> Path:
     return kb
 
 
-def _write_world(segment: Path, starter_path: Path) -> None:
+def _write_world(segment: Path) -> None:
     from rich.console import Console
     from rich.progress import Progress
 
-    from newslink.models.kb.long_tail import count_entities, read_titles, world_records
+    from newslink.models.kb.long_tail import read_tail, read_titles, world_records
+    from newslink.models.kb.packed import read_records
 
-    with (
-        KnowledgeBase.open(starter_path) as starter,
-        Progress(
-            console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
-        ) as bar,
-    ):
+    with Progress(
+        console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
+    ) as bar:
+        tail = read_tail(LONG_TAIL, AMENDMENTS)
+        known = [
+            record
+            for path in (STARTER_ENTITIES, REGISTERED)
+            for record in read_records(path, counted=True)
+        ]
         # Indexing comes last, and takes about a quarter as long as writing.
-        total = count_entities(LONG_TAIL, starter.segments[0].size) * 1.25
+        total = (len(known) + tail["starter_id"].null_count) * 1.25
         task = bar.add_task("Writing entities", total=total)
 
         def shown() -> Iterator[EntityRecord]:
-            records = world_records(LONG_TAIL, starter.records(), read_titles(TITLES))
+            records = world_records(tail, known, read_titles(TITLES))
             for number, record in enumerate(records):
                 if number % 10_000 == 0:
                     bar.update(task, completed=number)

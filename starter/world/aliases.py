@@ -33,7 +33,7 @@ class Claim(NamedTuple):
 
     text: str
     weight: float
-    """How much of the article's fame goes with this name, from 0 to 1."""
+    """How much of the article's popularity goes with this name, from 0 to 1."""
     share: float = 0.0
     """Of links with this text, the share that lead here, if most do."""
 

@@ -45,7 +45,7 @@ _NOT_A_PLACE = regex.compile(r"\d|\b(Jr|Sr|Inc|Ltd|LLC|LLP|Co|I+|of|the|and|Baro
 class Article:
     title: str
     strings: int
-    """How many different link texts lead to it, which ranks fame fairly well."""
+    """How many different link texts lead to it, which ranks popularity fairly well."""
     own_share: float
     """Of links whose text is the title, the share that lead here; 0 if most lead elsewhere."""
     name: str

@@ -1,4 +1,7 @@
-"""Compiles the long tail: `python -m starter.world.build FOLDER`, after `starter.build`."""
+"""Compiles the long tail: `python -m starter.world.build FOLDER`, after `starter.build`.
+
+It refuses to lose a released id. `starter.world.amend` changes the tail without that risk.
+"""
 
 import gc
 import math
@@ -13,10 +16,12 @@ import pyarrow.parquet as pq
 from newslink.models.kb import KnowledgeBase, resolve_kb
 from newslink.models.kb.entities import EntityRecord, without_qualifier
 from newslink.models.kb.locations import STARTER
-from newslink.models.kb.long_tail import TailRow, join_names, title_words
+from newslink.models.kb.long_tail import TailRow, title_words
+from newslink.models.kb.packed import SEPARATOR
 from newslink.models.kb.shipped import LONG_TAIL
 from newslink.models.text.names import name_key
 from starter.drafts import read_lists
+from starter.released import tail_ids
 from starter.world.aliases import Claim, link_claims, title_claims
 from starter.world.articles import Article, Articles, read_articles
 from starter.world.chinese import chinese_names
@@ -67,11 +72,11 @@ def gather(
     owners: dict[Article, TailEntity] = {}
     joined: dict[str, TailEntity] = {}
     for article, record in twins.items():
-        fame = popularity(article.strings)
+        prior = popularity(article.strings)
         # The table's names for a listed entity are no likelier for its being listed.
-        fame = fame if record.wikipedia else int(max(fame, record.popularity or 0))
-        entity = joined.setdefault(record.id, TailEntity(article, record, fame))
-        entity.popularity = max(entity.popularity, fame)
+        prior = prior if record.wikipedia else int(max(prior, record.popularity or 0))
+        entity = joined.setdefault(record.id, TailEntity(article, record, prior))
+        entity.popularity = max(entity.popularity, prior)
         if not article.lists_namesakes:
             owners[article] = entity
     entities = list(joined.values())
@@ -97,14 +102,14 @@ def gather(
 def _row(entity: TailEntity) -> TailRow:
     article, twin = entity.article, entity.twin
     title = (twin and twin.wikipedia) or article.title
-    fame = popularity(article.strings)
+    prior = popularity(article.strings)
     places = {word: f"{{{place}}}" for place, word in enumerate(title_words(title))}
 
     def packed(text: str) -> str:
         return " ".join(places.get(word, word) for word in text.split(" "))
 
     def power(claim: Claim) -> int:
-        return round(math.log2(claim.weight * entity.popularity / fame))
+        return round(math.log2(claim.weight * entity.popularity / prior))
 
     claims = dict(entity.claims)
     name = without_qualifier(title)
@@ -115,13 +120,13 @@ def _row(entity: TailEntity) -> TailRow:
     )
     return TailRow(
         title=title,
-        popularity=fame,
+        popularity=prior,
         type=None if twin else article.type,
         description=packed(article.description) if article.description and not twin else None,
         starter_id=twin and twin.id,
         weight=power(own) if own else None if entity.is_listed else 0,
-        aliases=join_names(text for text, _ in english),
-        chinese=join_names(claim.text for claim in chinese),
+        aliases=SEPARATOR.join(text for text, _ in english),
+        chinese=SEPARATOR.join(claim.text for claim in chinese),
         weights=[weight for _, weight in english] + [power(claim) for claim in chinese],
     )
 
@@ -130,6 +135,8 @@ def write_tail(entities: Sequence[TailEntity], path: Path, level: int = 11) -> p
     """Sorted titles share their beginnings, and one large page compresses best."""
     rows = sorted(map(_row, entities), key=lambda row: row.title)
     table = pa.table(list(map(list, zip(*rows, strict=True))), schema=_SCHEMA)
+    if path.exists() and (lost := sorted(tail_ids(pq.read_table(path)) - tail_ids(table))):
+        raise ValueError(f"{len(lost)} released ids would be lost, such as {lost[:10]}")
     pq.write_table(
         table,
         path,

@@ -19,8 +19,8 @@ _DOUBTFUL_WEIGHT = 1 / 32
 
 def popularity(strings: int) -> int:
     """In steps of about a half, from 400 to just under that of any listed entity."""
-    fame = 2 ** (round(math.log2(strings) * 2) / 2 * 1.5)
-    return int(float(f"{0.95 * PROMINENT * fame / (fame + 500):.2g}"))
+    weight = 2 ** (round(math.log2(strings) * 2) / 2 * 1.5)
+    return int(float(f"{0.95 * PROMINENT * weight / (weight + 500):.2g}"))
 
 
 @dataclass(slots=True, eq=False)

@@ -84,6 +84,26 @@ _QUERIES = {
             count(*)::INT AS uses
         FROM used GROUP BY lower(word)
     """,
+    # `X (1920-1999)` and `X (born 1980)`.
+    "life_dates": r"""
+        WITH dated AS (
+            SELECT replace(title, '_', ' ') AS title, regexp_extract(
+                text,
+                '\((?:(1\d{3}) ?[-–] ?([12]\d{3})|(?:born|b\.) (1[89]\d\d))\)$',
+                ['a', 'b', 'c']
+            ) AS years
+            FROM english
+            WHERE suffix(text, ')') AND starts_with(text, replace(title, '_', ' ') || ' (')
+        )
+        SELECT title, (years.a || years.c)::INT AS born, nullif(years.b, '')::INT AS died FROM dated
+        WHERE years.a || years.c != '' AND (died IS NULL OR died - born BETWEEN 25 AND 110)
+    """,
+    "sports": r"""
+        SELECT replace(title, '_', ' ') AS title, count(*)::INT AS uses, regexp_extract(
+            lower(text), '\b(football|soccer|basketball|baseball|hockey|cricket|rugby|nfl)\b'
+        ) AS sport
+        FROM english WHERE sport != '' GROUP BY english.title, sport
+    """,
     # Strings of Han characters, with the Wikipedia that cited them.
     "chinese_names": rf"""
         WITH unwrapped AS (
@@ -112,6 +132,7 @@ class Tables:
         self._database = duckdb.connect(
             config={"memory_limit": "6GB", "threads": 1, "temp_directory": str(folder / "spill")}
         )
+        self._database.execute("SET enable_progress_bar = false")
         for name, query in _QUERIES.items():
             path = folder / f"{name}.parquet"
             if not path.exists():

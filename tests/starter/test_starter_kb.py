@@ -4,7 +4,7 @@ import pytest
 
 from newslink.models.kb import KnowledgeBase, build_kb, resolve_kb
 from newslink.models.kb.entities import EntityRecord
-from newslink.models.kb.shipped import STARTER_SEGMENT
+from newslink.models.kb.shipped import STARTER_ENTITIES
 from newslink.models.text.names import has_han, name_key
 from starter.drafts import Catalog, Draft, read_lists
 from starter.released import RELEASED_IDS, choose_ids, keep_released
@@ -22,7 +22,7 @@ def entities(kb):
 
 
 def test_size_and_fields(entities):
-    assert STARTER_SEGMENT.stat().st_size <= 10_000_000
+    assert STARTER_ENTITIES.stat().st_size <= 3_000_000
     assert len(entities) >= 30_000
     assert all(one.type and one.description for one in entities.values())
     assert all(one.popularity is not None for one in entities.values())

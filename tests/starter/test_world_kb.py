@@ -1,20 +1,15 @@
 import contextlib
+import hashlib
 import sqlite3
 
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
 
-from newslink.models.kb import KnowledgeBase, resolve_kb
+from newslink.models.kb import resolve_kb
 from newslink.models.kb.shipped import LONG_TAIL
-from starter.released import RELEASED_IDS
+from starter.released import RELEASED_IDS, tail_ids
 from tests.models.kb.samples import ids_named
-
-
-@pytest.fixture(scope="module")
-def world():
-    with KnowledgeBase.open(resolve_kb(None)) as kb:
-        yield kb
 
 
 def test_it_is_large_and_its_file_is_small(world):
@@ -25,9 +20,18 @@ def test_it_is_large_and_its_file_is_small(world):
     assert world.count_entities() > tail["starter_id"].null_count
 
 
-def test_every_released_id_is_there(world):
-    released = RELEASED_IDS.read_text(encoding="utf-8").splitlines()
-    assert [key for key in released if not world.get(key)] == []
+def test_every_released_id_is_there_or_leads_to_its_entity(world):
+    starter = RELEASED_IDS.read_text(encoding="utf-8").splitlines()
+    tail = tail_ids(pq.read_table(LONG_TAIL, columns=["title", "starter_id"]))
+    # The digest stands for a copy of the ids that `world` was first released with.
+    first = "\n".join(sorted({*starter[:72_307], *tail}))
+    assert hashlib.sha256(first.encode()).hexdigest()[:24] == "8e32a752d1b971a04acdc536"
+    with contextlib.closing(sqlite3.connect(world.segments[0].path)) as database:
+        present = {key for (key,) in database.execute("SELECT id FROM entities")}
+    assert [
+        key for key in {*starter, *tail} - present if world.current_id(key) not in present
+    ] == []
+    assert set(starter) <= present
 
 
 def test_a_title_is_one_entitys(world):

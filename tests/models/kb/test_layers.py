@@ -16,14 +16,24 @@ from newslink.models.kb import (
     resolve_kb,
     shipped,
 )
-from newslink.models.kb.long_tail import TailRow
+from newslink.models.kb.long_tail import Amendment, TailRow
 from newslink.models.kb.priors import PROMINENT
 from newslink.models.kb.versions import read_manifest
+from starter.drafts import Draft
+from starter.packing import write_amendments, write_entities
 from tests.models.kb.samples import entity_file, ids_named, records
 
 STARTER = [
-    {"id": "Kyiv", "name": "Kyiv", "popularity": 5e6, "wikipedia": "Kyiv", "wikidata": "Q1899"},
-    {"id": "geonames:1", "name": "Goma", "type": "LOC", "popularity": 9e4},
+    Draft(
+        ids=["Kyiv"],
+        name="Kyiv",
+        type=None,
+        description="",
+        popularity=5e6,
+        wikipedia="Kyiv",
+        wikidata="Q1899",
+    ),
+    Draft(ids=["geonames:1"], name="Goma", type="LOC", description="", popularity=9e4),
 ]
 TAIL = [
     TailRow("Acme (band)", 900, "ORG", "band", None, -3, "The {0} Band", "顶点", [-1, 0]),
@@ -35,10 +45,13 @@ TAIL = [
 
 @pytest.fixture(autouse=True)
 def _tiny_world(tmp_path, monkeypatch):
-    build_kb([entity_file(tmp_path / "starter.jsonl", *STARTER)], tmp_path / "starter")
-    (segment,) = (tmp_path / "starter").glob("segments/*")
+    write_entities({draft.ids[0]: draft for draft in STARTER}, tmp_path / "starter")
+    write_entities({}, tmp_path / "registered")
+    write_amendments([Amendment()] * len(TAIL), tmp_path / "amendments")
     pq.write_table(pa.Table.from_pylist([row._asdict() for row in TAIL]), tmp_path / "tail")
-    monkeypatch.setattr(shipped, "STARTER_SEGMENT", segment)
+    monkeypatch.setattr(shipped, "STARTER_ENTITIES", tmp_path / "starter")
+    monkeypatch.setattr(shipped, "REGISTERED", tmp_path / "registered")
+    monkeypatch.setattr(shipped, "AMENDMENTS", tmp_path / "amendments")
     monkeypatch.setattr(shipped, "LONG_TAIL", tmp_path / "tail")
     (tmp_path / "titles").write_text("# None yet.\n")
     monkeypatch.setattr(shipped, "TITLES", tmp_path / "titles")

@@ -1,0 +1,1 @@
+"""Official registers, matched with the entities that are known already."""
