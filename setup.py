@@ -61,6 +61,7 @@ setup(
         "crc32c>=2.9,<3",  # kafka-python otherwise checks messages in pure Python
         "duckdb>=2.0,<3",
         "fastavro>=1.14,<2",
+        "google-auth>=2.40,<3",
         "ijson>=3.6,<4",
         "javaproperties>=0.8,<0.9",
         "jinja2>=3.1,<4",

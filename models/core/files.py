@@ -159,6 +159,7 @@ def rename_folder(path: Place, target: Place) -> None:
     else:
         for name in names(path):
             rename(path / name, target / name)
+        remove(path)
 
 
 def sync(path: Place) -> None:
@@ -173,8 +174,7 @@ def sync(path: Place) -> None:
 def remove(path: Place) -> None:
     """A file or a folder, if it is there."""
     if isinstance(path, BucketPath):
-        for each in [found.path for found in path.walk()] or [path]:
-            each.unlink()
+        path.remove()
     elif path.is_dir():
         # A worker that outlived its driver may still be adding files; the next start gets them.
         shutil.rmtree(path, ignore_errors=True)

@@ -109,13 +109,14 @@ def proxy(server, answer):
         disable_nagle_algorithm = True
 
         def respond(self):
-            content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            content = self.content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
 
             def forward():
                 with contextlib.closing(http.client.HTTPConnection("127.0.0.1", server.port)) as to:
                     to.request(self.command, self.path, content, dict(self.headers))
                     response = to.getresponse()
-                    return response.status, dict(response.headers), response.read()
+                    headers = {name.title(): each for name, each in response.headers.items()}
+                    return response.status, headers, response.read()
 
             status, headers, body = answer(self, forward)
             headers.pop("Transfer-Encoding", None)

@@ -95,6 +95,23 @@ def test_a_delta_table_in_a_bucket_gives_only_its_latest_files(bucket, tmp_path)
         assert pq.ParquetFile(stream).read().to_pylist() == [{"text": "new"}]
 
 
+def test_deletion_vectors_in_a_bucket_are_named(bucket, tmp_path):
+    features = {"delta.enableDeletionVectors": "true"}
+    write_deltalake(tmp_path, pa.table({"text": ["a", "b"]}), configuration=features)
+    upload(tmp_path, f"{bucket}/table")
+    assert len(find_files([f"{bucket}/table"])) == 1
+    # As Spark records one; deltalake itself rewrites the file.
+    [log] = tmp_path.glob("_delta_log/*.json")
+    vector = {"storageType": "u", "pathOrInlineDv": "0" * 20, "sizeInBytes": 34, "cardinality": 1}
+    actions = [json.loads(line) for line in log.read_text().splitlines()]
+    for action in actions:
+        action.get("add", {})["deletionVector"] = vector
+    log.write_text("\n".join(map(json.dumps, actions)))
+    upload(tmp_path, f"{bucket}/table")
+    with pytest.raises(UserError, match="marks rows as deleted in deletion vectors"):
+        find_files([f"{bucket}/table"])
+
+
 def test_a_worker_takes_its_models_and_kb_from_a_bucket(
     bucket, news, tiny_options, tiny_flags, tmp_path
 ):
@@ -152,6 +169,26 @@ def test_passing_faults_are_tried_again_also_after_the_write_went_through(
         write_up_to(bucket, 4)
         assert outputs.positions(bucket) == {("s", position): 1 for position in range(4)}
         assert (verify(bucket).problems, len(failed)) == ([], 3)
+
+
+@pytest.mark.parametrize(
+    ("status", "code"), [(400, "RequestTimeout"), (409, "ConditionalRequestConflict")]
+)
+def test_faults_that_s3_asks_to_retry_are_retried(minio, bucket, monkeypatch, status, code):
+    failed = set()
+
+    def answer(request, forward):
+        if request.command == "PUT" and request.path not in failed:
+            failed.add(request.path)
+            body = f"<Error><Code>{code}</Code><Message>Try again.</Message></Error>"
+            return status, {}, body.encode()
+        return forward()
+
+    with proxy(minio, answer) as port:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{port}")
+        assert files.write_new(BucketPath.parse(bucket) / "new", b"ours")
+        write_up_to(f"{bucket}/out", 2)
+        assert outputs.positions(f"{bucket}/out") == {("s", 0): 1, ("s", 1): 1}
 
 
 @pytest.mark.parametrize("ignored", ["If-None-Match", "If-Match"])

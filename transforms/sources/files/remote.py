@@ -42,7 +42,7 @@ def matching(pattern: str) -> list[RemoteFile]:
         found = [o for o in BucketPath.parse("/".join(fixed)).walk() if matches(str(o.path))]
     else:
         found = [*filter(None, [BucketPath.parse(pattern).info()])]
-    # Output folders store the time and the ETag, in the forms that Beam gave to version 0.1.0.
+    # Output folders store the time and the ETag, so these forms must not change.
     return [RemoteFile(str(o.path), o.size, str(o.modified.timestamp()), o.etag) for o in found]
 
 

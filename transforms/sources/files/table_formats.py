@@ -132,8 +132,8 @@ def _delta_files(root: str, log_folder: str) -> ActiveFiles:
         ) from None
     try:
         table = DeltaTable(log_folder)
-        _refuse_hidden_changes(root, table)
         added = pa.table(table.get_add_actions(flatten=True))
+        _refuse_hidden_changes(root, table, added)
     except (DeltaError, OSError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise UserError(f"cannot read the log of the Delta table {root}: {cause}") from error
@@ -147,13 +147,13 @@ def _delta_files(root: str, log_folder: str) -> ActiveFiles:
     return active
 
 
-def _refuse_hidden_changes(root: str, table: Any) -> None:
+def _refuse_hidden_changes(root: str, table: Any, added: pa.Table) -> None:
     """With these features, even a table's active files do not hold its rows as they are."""
     if table.metadata().configuration.get("delta.columnMapping.mode", "none") != "none":
         raise UserError(f"the Delta table {root} uses column mapping; export it to Parquet")
-    if "deletionVectors" in (table.protocol().reader_features or ()) and any(
-        batch.num_rows for batch in table.deletion_vectors()
-    ):
+    # By the log alone: the vectors' own files are not copied from a bucket.
+    vectors = "deletion_vector.cardinality"
+    if vectors in added.column_names and any(added[vectors].to_pylist()):
         raise UserError(
             f"the Delta table {root} marks rows as deleted in deletion vectors; "
             "run REORG TABLE ... APPLY (PURGE) on it, or export it to Parquet"
