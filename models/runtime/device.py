@@ -1,6 +1,10 @@
 """Where models run, and in what number format."""
 
+import functools
+import logging
+import os
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal
 
 import torch
@@ -16,6 +20,9 @@ from newslink.models.runtime.fused_layer import FusedInt8Layer
 from newslink.models.runtime.int8 import FrozenInt8Linear, Int8Linear
 
 _HALF_DTYPES = {"bf16": torch.bfloat16, "fp16": torch.float16}
+# A machine or container that has been given a GPU has one of these, whatever torch makes of it.
+_GPU_SIGNS = (Path("/dev/nvidiactl"), Path("/usr/lib/wsl/lib/libcuda.so"))
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -28,7 +35,9 @@ class Runtime:
     def choose(cls, device: Device, precision: Precision, *, training: bool = False) -> "Runtime":
         """Resolves `auto` to what this machine is fastest at."""
         if device == "cuda" and not torch.cuda.is_available():
-            raise UserError("--device cuda was given, but torch finds no CUDA device")
+            raise UserError(f"--device cuda was given, but torch finds no CUDA device: {_cause()}")
+        if device == "auto":
+            warn_of_unusable_gpu()
         on_gpu = device != "cpu" and torch.cuda.is_available()
         chosen = torch.device("cuda" if on_gpu else "cpu")
         if on_gpu:
@@ -76,6 +85,26 @@ class Runtime:
                     if isinstance(layer, nn.Linear) and not layer.weight.requires_grad:
                         layer.to(half)
         network.to(self.device).train(training)
+
+
+@functools.cache
+def warn_of_unusable_gpu() -> None:
+    is_hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+    if not is_hidden and any(map(Path.exists, _GPU_SIGNS)) and not torch.cuda.is_available():
+        _log.warning(
+            "the models run on the CPU, since torch cannot use this machine's GPU: %s", _cause()
+        )
+
+
+def _cause() -> str:
+    """Why CUDA is not available. Only an attempt to start it tells."""
+    if torch.version.cuda is None:
+        return f"torch {torch.__version__} was built without CUDA"
+    try:
+        torch.cuda.init()
+    except RuntimeError as error:
+        return str(error).strip().partition("\n")[0]
+    return "it gives no reason"
 
 
 def _fuse(encoder: Encoder) -> None:
