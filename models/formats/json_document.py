@@ -20,6 +20,7 @@ KeyPath = tuple[str, ...]
 _CHUNK_CHARACTERS = 1 << 16
 _LARGEST_CHUNK = 1 << 19
 _OUTLINE_ITEMS = 20
+_NOT_A_NUMBER = re.compile("(NaN|-?Infinity)")
 _ESCAPED_SURROGATE = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
 
 
@@ -129,8 +130,7 @@ def _events(text: IO[str]) -> Iterator[Event]:
             if has_ended:
                 parser.close()
         except (ijson.JSONError, ValueError, ArithmeticError) as error:
-            cause = str(error).partition("\n")[0].rpartition("error: ")[2].rstrip(".")
-            problem = "truncated? It ends in mid-record" if has_ended else f"not JSON ({cause})"
+            problem = "truncated? It ends in mid-record" if has_ended else _described(error)
         unparsed = 0 if parsed else unparsed + size
         if unparsed > MAX_RECORD_SIZE:
             problem = f"a value has more than {MAX_RECORD_SIZE:,} characters"
@@ -145,10 +145,18 @@ def _events(text: IO[str]) -> Iterator[Event]:
         raise BadJsonError(problem)
 
 
+def _described(error: Exception) -> str:
+    """The parser's later lines quote the text."""
+    cause = str(error).partition("\n")[0].rpartition("error: ")[2].rstrip(".")
+    if cause.startswith(("unallowed token", "invalid object key")):
+        cause += "; is there a comma before a closing bracket?"
+    return f"not JSON: {cause}"
+
+
 class _StrictJson:
     """Rewrites two things that Python and JavaScript write, and that the parser gets wrong.
 
-    It refuses NaN, and it joins half an emoji with the character after it.
+    It refuses NaN and Infinity, and it joins half an emoji with the character after it.
     """
 
     def __init__(self, text: IO[str]) -> None:
@@ -167,9 +175,10 @@ class _StrictJson:
         chunk, self._held = chunk[:end], chunk[end:]
         if "\\ud" in chunk or "\\uD" in chunk:
             chunk = _ESCAPED_SURROGATE.sub(lambda match: match[1] or "\ufffd", chunk)
-        parts = []
-        for part in chunk.split("NaN"):
+        parts = _NOT_A_NUMBER.split(chunk) if "NaN" in chunk or "Inf" in chunk else [chunk]
+        for index, part in enumerate(parts):
+            if index % 2 and not self._in_string:
+                parts[index] = "null"
             quotes = part.count('"') - part.replace("\\\\", "").count('\\"')
             self._in_string ^= quotes % 2 == 1
-            parts += [part, "NaN" if self._in_string else "null"]
-        return "".join(parts[:-1]).encode(), not new
+        return "".join(parts).encode(), not new

@@ -144,8 +144,8 @@ class _Parts:
             """With --text-format html, also as the markup was read without it."""
             heading = self._plain(other_title)
             readings = {(heading if isinstance(heading, str) else "", text), (other_title, written)}
-            # All blank articles had the same one.
-            return sorted(text_id(*reading) for reading in readings if text.strip())
+            # All articles with neither had the same one.
+            return sorted(text_id(*reading) for reading in readings if "".join(reading).strip())
 
         return Document(
             doc_id=self._doc_id,

@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import math
 from collections import Counter
 
 import pytest
@@ -100,6 +101,11 @@ def test_a_file_cut_anywhere_never_passes_for_a_short_one(save, content):
             read(save("a.json", whole[:end]))
 
 
+def test_a_document_below_a_comment_is_refused_and_not_read_as_lines(save):
+    with pytest.raises(UnreadableFileError, match="record 1: not JSON"):
+        read(save("a.json", f"// Export\n{LAYOUTS['scrapy']}"))
+
+
 def test_the_records_before_damage_are_kept(save):
     file = save("a.json", json.dumps([A, B])[:-1] + ", {oops}]")
     with open_reader(file, InputOptions()) as reader:
@@ -149,9 +155,9 @@ def test_nesting_at_the_limit_passes(save):
     assert outcomes(read(save("a.json", f'[{{"text": "a", "x": {deep}}}]'))) == ["a"]
 
 
-_PIECES = ["NaN", '"', "\\", ", ", "\ud83d…", " \ude00", "😀", "\\ud83d", "a", "\n"]
+_PIECES = ["NaN", "-Infinity", '"', "\\", ", ", "\ud83d…", " \ude00", "😀", "\\ud83d", "a", "\n"]
 _STRINGS = st.lists(st.sampled_from(_PIECES), max_size=6).map("".join)
-_SCALARS = _STRINGS | st.integers() | st.floats(allow_infinity=False) | st.none()
+_SCALARS = _STRINGS | st.integers() | st.floats() | st.none()
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)
@@ -160,7 +166,7 @@ def test_values_are_those_that_python_wrote_wherever_a_chunk_ends(records, size)
     def expected(value):
         if isinstance(value, str):
             return without_surrogates(value)
-        return value if value == value else None
+        return None if isinstance(value, float) and not math.isfinite(value) else value
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(json_document, "_CHUNK_CHARACTERS", size)

@@ -25,24 +25,33 @@ def is_json_lines(open_text: OpenText, options: InputOptions) -> bool:
         lines = iter(lambda: text.readline(MAX_RECORD_SIZE + 1), "")
         filled = (line.lstrip("\ufeff") for line in lines if line.lstrip("\ufeff").strip())
         first = next(filled, "")
-        start = "".join(first[:1000].split())
-        if start in ("[", "[]", "{") or start.startswith(("[{", "[[")):
+        if _opens_document(first):
             return False
+        start = first.lstrip()[:1]
         record = parse_json(first)
         if not isinstance(record, Malformed):
             return not any(article_lists(record, options))
-        if not start.startswith(("{", "[")):
-            return True
+        if start not in ("{", "["):
+            # Below a comment, each line of a document would otherwise become a reject.
+            second = next(filled, "") if len(first) <= MAX_RECORD_SIZE else ""
+            return not _opens_document(second) and not any(
+                article_lists(parse_json(second), options)
+            )
         is_whole_line = record.reason != "too_large"
         if is_whole_line and _goes_on(first, next(filled, "")):
             return False
+        if start == "[":
+            return is_whole_line
         del first, record
     # A reply on one line may be too long for a record, or be cut short.
     with open_text() as text, contextlib.suppress(BadJsonError):
-        entry = next(outlines(text), None)
-        if start.startswith("[") or any(article_lists(entry, options)):
-            return is_whole_line and start.startswith("[")
+        return not any(article_lists(next(outlines(text), None), options))
     return True
+
+
+def _opens_document(line: str) -> bool:
+    start = "".join(line[:1000].split())
+    return start in ("[", "[]", "{") or start.startswith(("[{", "[["))
 
 
 def _goes_on(first: str, second: str) -> bool:
