@@ -1,10 +1,11 @@
-"""The two requests of Confluent's Schema Registry API that a reader makes, on loopback."""
+"""The requests of Confluent's Schema Registry API that a reader makes, on loopback."""
 
 import base64
 import contextlib
 import io
 import json
 import threading
+import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import quote
 
@@ -25,6 +26,11 @@ def framed(number, data):
     return b"\0" + number.to_bytes(4) + data
 
 
+def schema_header(number):
+    """The other way to name a schema: a version byte and its GUID, which here is its number."""
+    return "__value_schema_id", b"\1" + number.to_bytes(16)
+
+
 def avro(schema, record):
     data = io.BytesIO()
     fastavro.schemaless_writer(data, schema, record)
@@ -42,9 +48,10 @@ class FakeRegistry(ThreadingHTTPServer):
 
     def register(self, subject, schema, **more):
         """Returns the id. `more` are `schemaType` and `references`."""
-        number = len(self.answers) // 2 + 1
+        number = len(self.answers) // 3 + 1
         answer = {"schema": json.dumps(schema), **more}
         self.answers[f"/schemas/ids/{number}"] = answer
+        self.answers[f"/schemas/guids/{uuid.UUID(int=number)}"] = answer
         version = {"subject": subject, "id": number, "version": 1, **answer}
         self.answers[f"/subjects/{quote(subject, safe='')}/versions/1"] = version
         return number
@@ -61,7 +68,7 @@ class _Requests(BaseHTTPRequestHandler):
             status, answer = 401, {"error_code": 401, "message": "Unauthorized"}
         elif path in registry.answers:
             status, answer = 200, registry.answers[path]
-        elif path.startswith("/schemas/ids/"):
+        elif path.startswith("/schemas/"):
             status, answer = 404, {"error_code": 40403, "message": "Schema not found"}
         else:
             status, answer = 404, {"error_code": 404, "message": "HTTP 404 Not Found"}

@@ -19,7 +19,7 @@ spec:
           - action: Ignore
             onPodConditions:
               - {type: DisruptionTarget, status: "True"}
-          # Status 2 is a mistake in the command or the credentials, which no retry mends.
+          # Status 2 is a mistake in the command or the credentials, which no retry fixes.
           - action: FailJob
             onExitCodes: {operator: In, values: [2]}
       template:

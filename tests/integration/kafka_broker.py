@@ -137,7 +137,7 @@ class Broker:
                 producer.send(topic, value, key=b"key-%d" % index, partition=partition)
                 for index, value in enumerate(values)
             ]
-            return [receipt.get(timeout=60).offset for receipt in sent]
+            return [each.get(timeout=60).offset for each in sent]
 
     def stable_offset(self, partition: TopicPartition) -> int:
         """Where the oldest open transaction begins, or else the partition's end."""

@@ -83,7 +83,9 @@ def test_a_stream_is_written_window_by_window(tmp_path, tiny_options):
     values = [json.dumps(article).encode() for article in outputs.articles(3)] + [None]
     messages = ScriptedStream()
     for offset, value in enumerate(values):
-        message = beam.Row(topic="news", partition=0, offset=offset, key=b"key", value=value)
+        message = beam.Row(
+            topic="news", partition=0, offset=offset, key=b"key", value=value, headers=[]
+        )
         messages.add_elements([TimestampedValue(message, 40 * offset)])
     messages.advance_watermark_to_infinity()
 
@@ -108,6 +110,13 @@ def test_on_a_cluster_only_the_device_steps_ask_for_a_gpu(news, tmp_path):
         in components.environments[transform.environment_id].resource_hints
     }
     assert with_gpu == {"RecognizeEntities", "LinkEntities"}
+
+
+def test_without_an_accelerator_no_hint_splits_the_pipeline(news):
+    pipeline = beam.Pipeline(PipelineRunner(), PipelineOptions([]))
+    _ = pipeline | ReadArticles(news) | AnnotateEntities()
+    [environment] = pipeline.to_runner_api().components.environments.values()
+    assert not environment.resource_hints
 
 
 def test_importing_the_library_changes_no_logger():

@@ -31,7 +31,7 @@ def launch(
         bool, Option("--until-caught-up", help="Read what the topics hold now, as a batch job.")
     ] = False,
     group: Annotated[
-        str, Option(help="A new stream starts at this group's offsets.")
+        str, Option(help="A new stream starts at this group's offsets, if any.")
     ] = "newslink-beam",
     kafka_config: Annotated[
         Path | None, Option(exists=True, dir_okay=False, help="Kafka's client properties.")

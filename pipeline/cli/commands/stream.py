@@ -34,8 +34,8 @@ def stream(
         str | None, Option(metavar="TOPIC", help="Also send each document's mentions here, once.")
     ] = None,
     group: Annotated[
-        str, Option(help="The consumer group that shows this stream's lag.")
-    ] = StreamOptions.group,
+        str | None, Option(help="The consumer group that shows the lag. [default: one for DIR]")
+    ] = None,
     until_caught_up: Annotated[
         bool, Option("--until-caught-up", help="Stop after what the topics hold now.")
     ] = False,
@@ -57,6 +57,9 @@ def stream(
     accept_data_loss: Annotated[
         bool, Option("--accept-data-loss", help="Go on past deleted offsets or a recreated topic.")
     ] = False,
+    max_reject_rate: Annotated[
+        float, Option(min=0, max=1, help="Stop above this share of rejects in 100 messages.")
+    ] = StreamOptions.max_reject_rate,
     stall_seconds: Annotated[
         float, Option(min=1, help="/healthz fails after this long with no step of work.")
     ] = StreamOptions.stall_seconds,
@@ -94,6 +97,7 @@ def stream(
         schema_registry=schema_registry,
         stall_seconds=stall_seconds,
         accept_data_loss=accept_data_loss,
+        max_reject_rate=max_reject_rate,
         batch_size=batch_size,
         batch_seconds=batch_seconds,
         metrics_address=metrics,

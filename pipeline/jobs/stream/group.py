@@ -6,6 +6,8 @@ from collections.abc import Mapping
 
 from kafka import TopicPartition
 
+from newslink.models.core.files import Place
+from newslink.models.core.records import stable_id
 from newslink.transforms.sources.kafka.cluster import Cluster
 
 # A cluster's first commit fails, while it creates the topic that holds offsets.
@@ -15,10 +17,16 @@ _SLOW_RETRY_SECONDS = 60
 _log = logging.getLogger(__name__)
 
 
+def default_group(output: Place) -> str:
+    """Two streams on one topic would overwrite each other's offsets in a group that they shared."""
+    return f"newslink-{stable_id(output)[:8]}"
+
+
 class GroupOffsets:
     """Nothing reads these offsets back, so a failure never stops the stream."""
 
     def __init__(self, cluster: Cluster, group: str) -> None:
+        _log.info("consumer group %s shows the lag", group)
         self._cluster = cluster
         self._group = group
         self._stored: Mapping[TopicPartition, int] = {}

@@ -6,6 +6,7 @@ import signal
 from collections.abc import Callable, Iterator
 
 from newslink.models.core.options import ModelOptions
+from newslink.models.runtime.device import warn_of_unusable_gpu
 from newslink.pipeline.jobs.loop import Job
 from newslink.pipeline.jobs.options import JobOptions
 from newslink.pipeline.jobs.stream.metrics import StreamMetrics
@@ -32,6 +33,8 @@ def run_stream(
     registry = SchemaRegistry(url, settings.registry_login) if url else None
     with contextlib.ExitStack() as stack:
         should_stop = stack.enter_context(_sigterm_noted())
+        if model.device == "auto" and not job_options.scheduler:
+            warn_of_unusable_gpu()  # The models load only with the first message.
         job = Job(output, job_options, model)
         if options.metrics_address:
             stack.enter_context(metrics.served(options.metrics_address))

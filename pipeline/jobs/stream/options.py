@@ -11,7 +11,8 @@ Start = Literal["earliest", "latest"] | datetime
 class StreamOptions:
     brokers: str
     topics: tuple[str, ...]
-    group: str = "newslink"
+    # By default, one that is named after the output folder.
+    group: str | None = None
     start: Start = "earliest"
     until_caught_up: bool = False
     id_from_key: bool = False
@@ -19,6 +20,7 @@ class StreamOptions:
     schema_registry: str | None = None
     stall_seconds: float = 1800
     accept_data_loss: bool = False
+    max_reject_rate: float = 0.5
     batch_size: int = 256
     batch_seconds: float = 0.5
     metrics_address: str | None = None

@@ -1,7 +1,7 @@
 """Cuts what Kafka holds into bounded batches.
 
-The driver fetches the messages and their schemas, and the workers parse them. So no worker needs a
-password, a batch is bounded in bytes, and an outage never reaches a running pipeline.
+The driver fetches the messages and their schemas, and the workers annotate them. So no worker needs
+a password, a batch is bounded in bytes, and an outage never reaches a running pipeline.
 """
 
 import logging
@@ -16,10 +16,11 @@ from kafka.consumer.fetcher import ConsumerRecord
 from newslink.pipeline.jobs.loop import Job
 from newslink.pipeline.jobs.plan import Plan
 from newslink.pipeline.jobs.stream.alignment import Alignment, align, position_of, with_epoch
-from newslink.pipeline.jobs.stream.group import GroupOffsets
+from newslink.pipeline.jobs.stream.group import GroupOffsets, default_group
 from newslink.pipeline.jobs.stream.metrics import StreamMetrics
 from newslink.pipeline.jobs.stream.options import StreamOptions
 from newslink.pipeline.jobs.stream.outbox import Outbox
+from newslink.pipeline.jobs.stream.reject_limit import RejectLimit
 from newslink.transforms.sources.kafka.cluster import Cluster, Outage, Topic
 from newslink.transforms.sources.kafka.messages import Message, source_of, with_schema
 from newslink.transforms.sources.kafka.registry import RegistryOutage, SchemaRegistry
@@ -59,8 +60,9 @@ class KafkaPlanner:
         self._options = options
         self._metrics = metrics
         self._should_stop = should_stop
-        self._group = GroupOffsets(cluster, options.group)
+        self._group = GroupOffsets(cluster, options.group or default_group(job.folder.path))
         self._parse = MessageParser(job.options.input, options.id_from_key)
+        self._reject_limit = RejectLimit(self._parse, options.max_reject_rate)
         self._ends: Positions = {}
         self._goal: Positions | None = None
         self._is_down = False
@@ -200,10 +202,12 @@ class KafkaPlanner:
             return None
         if (messages := self._with_schemas(records)) is None:
             return None
+        counted = (message for message in messages if not self._is_passed_over(message))
+        outcomes = self._reject_limit.check(counted, self._job.planned)
         self._next_batch_at = started + (0 if is_full else self._options.batch_seconds)
         self._produced_at.append([each.timestamp / 1000 for each in records if each.timestamp > 0])
         plan = Plan(self._job.folder)
-        plan.sources = self._outbox.note() if self._outbox else {}
+        plan.sources = outcomes | (self._outbox.note() if self._outbox else {})
         for partition, (offset, epoch) in self._cluster.positions.items():
             if offset > starts[partition]:
                 source = source_of(partition)
@@ -214,13 +218,17 @@ class KafkaPlanner:
         self._job.total.spend("plan", time.monotonic() - started)
         return plan
 
+    def _is_passed_over(self, message: Message) -> bool:
+        return any(
+            each.holds(message.source, message.offset) for each in self._job.options.rejected
+        )
+
     def _with_schemas(self, records: Sequence[ConsumerRecord]) -> list[Message] | None:
         """None while the registry is away. The next fetch starts at the same offsets."""
         messages = []
         try:
             for message in map(Message.of, records):
-                place = source_of(TopicPartition(message.topic, message.partition)), message.offset
-                is_rejected = any(each.holds(*place) for each in self._job.options.rejected)
+                is_rejected = self._is_passed_over(message)
                 messages.append(message if is_rejected else with_schema(message, self._registry))
         except RegistryOutage as outage:
             if self._registry_retry_at is None:

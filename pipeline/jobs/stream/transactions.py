@@ -73,8 +73,8 @@ class TransactionalTopic:
         producer, topic = self._producer, self._partition.topic
         with self._sorted_failures():
             producer.begin_transaction()
-            for receipt in [producer.send(topic, value, key) for key, value in messages]:
-                receipt.get(timeout=_WAIT_SECONDS)
+            for sent in [producer.send(topic, value, key) for key, value in messages]:
+                sent.get(timeout=_WAIT_SECONDS)
             patches.commit_with_offset(
                 producer, self._name, self._partition, bookmark, _WAIT_SECONDS
             )

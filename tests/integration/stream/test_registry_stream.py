@@ -1,10 +1,12 @@
 import apache_beam as beam
 import pytest
 from apache_beam.testing.util import assert_that, equal_to
+from kafka import TopicPartition
 
+from newslink.pipeline.jobs.stream.group import default_group
 from newslink.transforms import ReadKafkaArticles
 from tests import crashes
-from tests.schema_registry import ARTICLE, avro, framed, running_registry
+from tests.schema_registry import ARTICLE, avro, framed, running_registry, schema_header
 from tests.transforms.test_pipelines import local_pipeline
 
 
@@ -30,6 +32,25 @@ def test_framed_messages_wait_for_their_registry(broker, stream, registry):
         assert crashes.finish(process) == 0, stream.log()
     assert stream.ids() == ["a", "b"]
     assert [reject["position"] for reject in stream.rejects()] == [2]
+
+
+def test_a_schema_in_a_header_is_read(broker, stream, registry):
+    value = avro(ARTICLE, {"id": "c", "text": "Paris", "date": None})
+    with broker.producer() as producer:
+        producer.send(stream.topic, value, headers=[schema_header(1)]).get(timeout=60)
+    stream.catch_up("--schema-registry", registry.url)
+    assert stream.ids() == ["a", "b", "c"]
+
+
+def test_a_topic_in_another_framing_stops_the_stream_uncommitted(broker, stream):
+    broker.send(stream.topic, [b"\3\0" + b"\xab" * 30] * 25)
+    assert "AWS Glue" in stream.catch_up(status=2)
+    assert stream.rejects() == []
+    log = stream.catch_up("--max-reject-rate", 1)
+    assert len(stream.rejects()) == 25
+    group = default_group(stream.output)
+    assert group in log and group != default_group(stream.output.parent)
+    assert broker.group_offsets(group)[TopicPartition(stream.topic, 0)] == 25
 
 
 def test_the_transform_reads_avro(broker, stream, registry):

@@ -5,7 +5,6 @@ import json
 from tests import crashes
 from tests.integration.maven import free_ports
 from tests.release import contract, stored
-from tests.release.rules import use_released_rules
 
 
 def test_a_stream_goes_on_to_the_rows_of_the_release(broker, tmp_path):
@@ -22,11 +21,7 @@ def test_a_stream_goes_on_to_the_rows_of_the_release(broker, tmp_path):
 
     [port] = free_ports(1)
     command = ["stream", "--brokers", broker.address, "--topic", stored.TOPIC, "--output", output]
-    process = crashes.start(
-        [*command, "--metrics", port, *stored.model_flags(root)],
-        log=log,
-        prepare=use_released_rules,
-    )
+    process = crashes.start([*command, "--metrics", port, *stored.model_flags(root)], log=log)
     try:
         for condition in (
             lambda: len(stored.rows(output, "documents")) >= 9,

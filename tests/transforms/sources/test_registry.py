@@ -9,7 +9,7 @@ from newslink.transforms.sources.kafka.messages import Message, from_message, wi
 from newslink.transforms.sources.kafka.registry import RegistryOutage, SchemaRegistry
 from newslink.transforms.sources.kafka.settings import read_settings
 from newslink.transforms.sources.options import InputOptions
-from tests.schema_registry import ARTICLE, avro, framed, running_registry
+from tests.schema_registry import ARTICLE, avro, framed, running_registry, schema_header
 
 DATE = datetime(2025, 3, 4, 9, 30, tzinfo=UTC)
 VALUE = avro(ARTICLE, {"id": "a", "text": "北京", "date": DATE})
@@ -22,8 +22,8 @@ def server():
         yield running
 
 
-def read(value, registry, **options):
-    message = with_schema(Message("news", 0, 7, None, value), registry)
+def read(value, registry, *headers, **options):
+    message = with_schema(Message("news", 0, 7, None, value, headers), registry)
     return from_message(message, InputOptions(**options), Counter(), id_from_key=False)
 
 
@@ -35,6 +35,44 @@ def test_avro_json_schema_and_plain_json_share_a_topic(server):
         document = read(value, registry)
         assert (document.doc_id, document.text, document.published_at) == ("a", "北京", DATE)
     assert server.requests == 2
+
+
+def test_the_schema_may_be_named_in_a_header(server):
+    registry = SchemaRegistry(server.url)
+    for header in (schema_header(1), ("__value_schema_id", framed(1, b""))):
+        assert read(VALUE, registry, header).text == "北京"
+        assert read(b'{"text": "a"}', None, header).text == "a"
+        with pytest.raises(UserError, match="--schema-registry URL"):
+            read(VALUE, None, header)
+    with pytest.raises(UserError, match="does not have schemas/guids/0000"):
+        read(VALUE, registry, schema_header(99))
+
+
+def test_the_framing_of_another_registry_is_named():
+    assert "Apicurio" in read(b"\0" + (7).to_bytes(8) + VALUE, None).detail
+    assert "Apicurio" in read(VALUE, None, ("apicurio.value.globalId", (7).to_bytes(8))).detail
+    assert "Glue" in read(b"\3\0" + b"\xab" * 16 + VALUE, None).detail
+
+
+def test_a_default_of_the_wrong_type_does_not_matter(server):
+    fields = [{"name": "text", "type": "string", "default": None}]
+    number = server.register("d", {"type": "record", "name": "D", "fields": fields})
+    assert read(framed(number, b"\2a"), SchemaRegistry(server.url)).text == "a"
+
+
+def test_a_bad_logical_value_costs_at_most_its_field(server):
+    def schema(**types):
+        fields = [{"name": name, "type": each} for name, each in types.items()]
+        return {"type": "record", "name": "L", "fields": fields}
+
+    moment = {"type": "long", "logicalType": "timestamp-millis"}
+    trace = {"type": "string", "logicalType": "uuid"}
+    day = {"type": "int", "logicalType": "date"}
+    number = server.register("l", schema(text="string", trace=trace, seen=moment, date=day))
+    written = schema(text="string", trace="string", seen="long", date="int")
+    value = avro(written, {"text": "a", "trace": "", "seen": 2**63 - 1, "date": 1})
+    document = read(framed(number, value), SchemaRegistry(server.url))
+    assert (document.text, document.published_at) == ("a", datetime(1970, 1, 2, tzinfo=UTC))
 
 
 def test_a_schema_may_refer_to_others(server):

@@ -1,4 +1,4 @@
-"""Mends faults of kafka-python 3.0.13, and reaches what it has no public method for.
+"""Fixes faults of kafka-python 3.0.13, and reaches what it has no public method for.
 
 All use of its internals is here, which is why setup.py pins its version. The patches apply to the
 whole process, and change only what would otherwise fail.

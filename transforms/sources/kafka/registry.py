@@ -1,8 +1,11 @@
-"""A Schema Registry, and values in its framing: a zero byte, a schema's id, and the data."""
+"""A Schema Registry, and Avro values that are read with its schemas."""
 
+import contextlib
 import functools
 import io
 import json
+import uuid
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -12,13 +15,14 @@ import requests
 
 # The compiled reader overflows the C stack on a deeply nested value, which kills the process.
 from fastavro._read_py import schemaless_reader
+from fastavro.read import LOGICAL_READERS
 from requests.auth import HTTPBasicAuth
 
 from newslink.models.core.errors import UserError
 from newslink.models.core.records import MAX_PAYLOAD_CHARACTERS
 from newslink.models.formats.records import Malformed, Record
 
-FRAME_BYTES = 5
+_LENIENT = "newslink-"
 _TIMEOUT_SECONDS = 10
 _MOST_REFERENCES = 1000
 # The registry's codes for a subject, a version and a schema that it does not have.
@@ -40,13 +44,6 @@ class ValueSchema:
     avro: tuple[str, ...] = ()
 
 
-def schema_id(value: bytes | None) -> int | None:
-    """None if the value is not framed. A larger id is more likely text in UTF-16."""
-    if value and len(value) >= FRAME_BYTES and value.startswith(b"\0\0"):
-        return int.from_bytes(value[1:FRAME_BYTES]) or None
-    return None
-
-
 def decode_avro(data: bytes, schema: ValueSchema) -> Record | Malformed:
     stream = io.BytesIO(data)
     try:
@@ -66,8 +63,35 @@ def decode_avro(data: bytes, schema: ValueSchema) -> Record | Malformed:
 @functools.lru_cache(maxsize=256)
 def _parsed(schema: ValueSchema) -> Any:
     named: dict[str, Any] = {}
-    parsed = [fastavro.parse_schema(json.loads(text), named) for text in schema.avro]
+    parsed = [
+        fastavro.parse_schema(json.loads(text, object_hook=_for_reading), named)
+        for text in schema.avro
+    ]
     return parsed[-1]
+
+
+def _for_reading(node: dict[str, Any]) -> dict[str, Any]:
+    """Decoding needs no default, and fastavro refuses some that registries accept."""
+    node.pop("default", None)
+    if "logicalType" in node:
+        node["logicalType"] = f"{_LENIENT}{node['logicalType']}"
+    return node
+
+
+def _lenient(read: Callable[..., Any]) -> Callable[..., Any]:
+    """A bad uuid or timestamp stays a string or a number, and costs no article."""
+
+    def read_or_keep(value: Any, *schemas: Any) -> Any:
+        with contextlib.suppress(ValueError, ArithmeticError, TypeError, LookupError):
+            return read(value, *schemas)
+        return value
+
+    return read_or_keep
+
+
+# Under names of our own, so that other users of fastavro in the process notice nothing.
+for _name, _read in list(LOGICAL_READERS.items()):
+    LOGICAL_READERS[_name.replace("-", f"-{_LENIENT}", 1)] = _lenient(_read)
 
 
 class SchemaRegistry:
@@ -89,9 +113,9 @@ class SchemaRegistry:
         self.url = url.rstrip("/")
         user, _, password = (login or "").encode().partition(b":")
         self._login = (user, password) if login else None
-        self._schemas: dict[int, ValueSchema] = {}
+        self._schemas: dict[int | uuid.UUID, ValueSchema] = {}
 
-    def schema(self, number: int) -> ValueSchema:
+    def schema(self, number: int | uuid.UUID) -> ValueSchema:
         if number not in self._schemas:
             try:
                 self._schemas[number] = self._load(number)
@@ -99,8 +123,8 @@ class SchemaRegistry:
                 raise UnusableSchemaError(f"{self.url} gives no valid one: {error!r}") from error
         return self._schemas[number]
 
-    def _load(self, number: int) -> ValueSchema:
-        found = self._get(f"schemas/ids/{number}")
+    def _load(self, number: int | uuid.UUID) -> ValueSchema:
+        found = self._get(f"schemas/{'ids' if isinstance(number, int) else 'guids'}/{number}")
         kind = found.get("schemaType", "AVRO")
         if kind == "JSON":
             return ValueSchema()

@@ -47,6 +47,8 @@ _CHOICES = {
     "security_protocol": ("PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"),
     "sasl_mechanism": ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "GSSAPI"),
 }
+# A password or a private key, also within JAAS, unless a config provider supplies it.
+_SECRET = re.compile(r"(password|secret|keystore\.key)\s*+=[\s\"']*+(?!\$\{)\S", re.IGNORECASE)
 _REGISTRY_LOGIN = ("basic.auth.user.info", "schema.registry.basic.auth.user.info")
 _GUARDED = ("ssl.", "sasl.", "security.")
 _SECRETS = ("sasl_plain_password", "ssl_password", "proxy_url")
@@ -84,6 +86,19 @@ def registry_login_in(path: Path | None) -> str | None:
     """For a file of Java's settings, which `read_settings` might refuse."""
     properties = read_properties(path) if path else {}
     return next((properties[name].strip() for name in _REGISTRY_LOGIN if name in properties), None)
+
+
+def properties_for_a_job(path: Path | None) -> dict[str, str]:
+    """Java's settings, to go into a job's graph. Anyone who can see the job can read that."""
+    properties = read_properties(path) if path else {}
+    shown = {key: text for key, text in properties.items() if key not in _REGISTRY_LOGIN}
+    for key, text in shown.items():
+        if _SECRET.search(f"{key}={text}"):
+            raise UserError(
+                f"{path}: {key} holds a secret, which would show in the job's graph; keep it on "
+                "the workers, and name it with Kafka's config.providers, as ${file:PATH:KEY}"
+            )
+    return shown
 
 
 def read_settings(path: Path | None) -> ClientSettings:

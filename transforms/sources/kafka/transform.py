@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,7 @@ from newslink.models.core.records import Document, Reject
 from newslink.transforms.batches import Unbatch
 from newslink.transforms.runners import is_local
 from newslink.transforms.sources.kafka.messages import Message, source_of, with_schema
-from newslink.transforms.sources.kafka.registry import SchemaRegistry
-from newslink.transforms.sources.kafka.settings import read_properties
+from newslink.transforms.sources.kafka.settings import properties_for_a_job, registry_login_in
 from newslink.transforms.sources.kafka.units import Brokers, MessageParser, OffsetsUnit
 from newslink.transforms.sources.options import InputOptions
 from newslink.transforms.sources.read import Read, Task
@@ -38,8 +38,10 @@ class ReadKafkaArticles(beam.PTransform):  # type: ignore[misc]
             topics end when the job starts, on any runner. If false, Beam's KafkaIO reads without
             end, which needs Java and a runner such as Dataflow or Flink.
         config: A properties file with TLS and SASL settings. When bounded, the workers open it.
-            Otherwise it is opened here, and its contents become part of the job's graph.
-        group: When not bounded, the consumer group at whose offsets a new job starts.
+            Otherwise its settings become part of the job's graph, so it may hold no password but
+            the registry's, which the workers read from the same path.
+        group: When not bounded, the consumer group at whose offsets a new job starts, if it has
+            any. The job commits none.
         id_from_key: Take each message's key as the article's id.
         schema_registry: The URL of the registry for Avro and JSON Schema values. Workers ask it.
     """
@@ -91,23 +93,29 @@ class ReadKafkaArticles(beam.PTransform):  # type: ignore[misc]
             consumer_config={
                 "auto.offset.reset": "earliest",
                 "isolation.level": "read_committed",
-                **(read_properties(self._brokers.config) if self._brokers.config else {}),
+                **properties_for_a_job(self._brokers.config),
                 "bootstrap.servers": self._brokers.address,
                 "group.id": self._group,
             },
             topics=self._topics,
             with_metadata=True,
-            commit_offset_in_finalize=True,
+            # Beam would commit offsets before their rows are in a file, and a new job skip those.
+            commit_offset_in_finalize=False,
             dynamic_read_poll_interval_seconds=60,
             # By the messages' own times, a window would drop those that come late.
             timestamp_policy=ReadFromKafka.processing_time_policy,
         )
-        return records | "Parse" >> beam.Map(parse_record, self._parse, self._brokers.registry())
+        self._brokers.registry()  # Refuses a wrong address at once.
+        # The workers need the file only if it has the registry's login.
+        config = self._brokers.config if registry_login_in(self._brokers.config) else None
+        brokers = replace(self._brokers, config=config)
+        return records | "Parse" >> beam.Map(parse_record, self._parse, brokers)
 
 
 def parse_record(
-    record: Any, parse: MessageParser, registry: SchemaRegistry | None = None
+    record: Any, parse: MessageParser, brokers: Brokers | None = None
 ) -> Document | Reject:
+    registry = brokers.registry() if brokers else None
     return parse(with_schema(Message.of(record), registry), Counter())
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from newslink.models.core.errors import UserError
-from newslink.transforms.sources.kafka.settings import read_settings
+from newslink.transforms.sources.kafka.settings import properties_for_a_job, read_settings
 
 SECRET = "hunter.two"
 LOGIN = {
@@ -95,3 +95,16 @@ def test_tls_versions_pass_unless_they_ask_for_what_cannot_be_set(tmp_path):
     for line in ("ssl.protocol=TLSv1.1", "ssl.enabled.protocols=TLSv1.3"):
         with pytest.raises(UserError, match=r"TLS 1\.2 and 1\.3"):
             read(tmp_path, JAVA + line)
+
+
+@pytest.mark.parametrize(
+    "line", ["ssl.key.password={}", 'sasl.jaas.config=Login required username="u" password="{}";']
+)
+def test_no_secret_goes_into_a_jobs_graph(tmp_path, line):
+    path, provided = tmp_path / "p", line.format("${file:/etc/kafka:key}")
+    path.write_text(f"{provided}\nbasic.auth.user.info=u:hunter2")
+    assert properties_for_a_job(path) == dict([provided.split("=", 1)])
+    path.write_text(line.format("hunter2"))
+    with pytest.raises(UserError, match="holds a secret") as refused:
+        properties_for_a_job(path)
+    assert "hunter2" not in str(refused.value)
