@@ -2,8 +2,9 @@
 
 python -m benchmarks.wikipedia_tables [--scale 1] [--keep FOLDER]
 
-Scale 1 is 7 million articles, 11 million redirects and 60 million rows of `page`, over an earlier
-KB of a million entities. With --keep, a second run uses the same tables.
+Scale 1 is 7 million articles, 11 million redirects and 60 million rows of `page`, with 35 million
+rows of clickstream, over an earlier KB of a million entities.
+With --keep, a second run uses the same tables.
 """
 
 import argparse
@@ -15,7 +16,7 @@ import resource
 import tempfile
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import TypeVar
@@ -23,16 +24,20 @@ from typing import TypeVar
 import duckdb
 from rich.progress import Progress
 
+from benchmarks.sql_tables import write_table
 from newslink.models.kb import build_kb
+from newslink.models.kb.dumps.clickstream import Clickstream
 from newslink.models.kb.dumps.sql import recognize_table
 from newslink.pipeline.dumps.table_job import build_from_tables
 
 _Result = TypeVar("_Result")
 _PAGES = 60_000_000
 _PAGES_AT_A_TIME = 300_000
+_CLICKSTREAM = "clickstream-enwiki-2026-08.tsv.gz"
 _MB = 1 << 20
 
 # Of every 60 pages, 7 are articles, 11 are redirects, and the rest are in other namespaces.
+# Of every 180, one of those is a disambiguation page instead.
 _MACROS = r"""
 CREATE MACRO draw(n, salt) AS hash(hash(n) // 7 + salt) % 1000000 / 1e6;
 CREATE MACRO syllable(k) AS 'bcdfghjklmnprstvwz'[k % 18 + 1] || 'aeiou'[k // 18 % 5 + 1];
@@ -51,7 +56,7 @@ _ROWS = {
     "page": (
         "page_id page_namespace page_title page_is_redirect page_is_new page_random page_touched "
         "page_links_updated page_latest page_len page_content_model page_lang",
-        """SELECT concat_ws(',', n, CASE WHEN n % 60 < 18 THEN 0 ELSE n % 14 + 1 END,
+        """SELECT concat_ws(',', n, if(n % 60 < 18 OR n % 180 = 18, 0, n % 14 + 1),
             quoted(title(n)), (n % 60 BETWEEN 7 AND 17)::INT, 0, hash(n) % 1000000000000 / 1e12,
             quoted((20260000000000 + hash(n, 1) % 900000000)::TEXT),
             quoted((20260000000000 + hash(n, 2) % 900000000)::TEXT),
@@ -67,7 +72,9 @@ _ROWS = {
             ELSE spelled(n) || '_from_the_north.jpg' END), 'NULL')
         FROM pages, unnest(['defaultsort', 'page_image_free', 'wikibase-shortdesc',
             'wikibase_item']) properties(name)
-        WHERE n % 60 < 7 OR n % 60 > 49 AND name <> 'wikibase-shortdesc'""",
+        WHERE n % 60 < 7 OR n % 60 > 49 AND name <> 'wikibase-shortdesc'
+        UNION ALL SELECT concat_ws(',', n, quoted('disambiguation'), quoted(''), 'NULL')
+        FROM pages WHERE n % 180 = 18""",
     ),
     "redirect": (
         "rd_from rd_namespace rd_title rd_interwiki rd_fragment",
@@ -83,7 +90,20 @@ _ROWS = {
                 unnest(range(least(floor(0.8 / (draw(n, 4) + 0.002))::BIGINT, 300))) AS k
             FROM pages WHERE n % 60 < 7 OR n % 60 > 56)""",
     ),
+    "geo_tags": (
+        "gt_id gt_page_id gt_globe gt_primary gt_lat gt_lon gt_country",
+        """SELECT concat_ws(',', n, n, quoted('earth'), (n % 60 < 2)::INT,
+            round(draw(n, 6) * 180 - 90, 6), round(draw(n, 7) * 360 - 180, 6), 'NULL')
+        FROM pages WHERE n % 60 < 3""",
+    ),
 }
+# Each article has five rows, and a disambiguation page's three links come on top.
+_CLICKS = """
+SELECT concat_ws(chr(9), CASE WHEN k = 0 THEN 'other-search' ELSE title(n) END,
+    title(CASE WHEN k = 0 THEN n ELSE some_article(n * 7 + k) END),
+    CASE WHEN k = 0 THEN 'external' ELSE 'link' END, (10 / (draw(n, k) + 1e-4))::INT) || chr(10)
+FROM pages, range(5) links(k) WHERE n % 60 < 7 OR n % 180 = 18 AND k BETWEEN 1 AND 3
+"""
 # A sixth of the earlier titles are redirects now.
 _EARLIER = """
 COPY (
@@ -101,17 +121,18 @@ COPY (
 def generate(folder: Path, pages: int) -> None:
     database = duckdb.connect()
     database.execute(f"SET enable_progress_bar = false; SET VARIABLE pages = {pages}; {_MACROS}")
+
+    def rows(query: str) -> Iterator[str]:
+        for start in range(0, pages, _PAGES_AT_A_TIME):
+            stop = min(start + _PAGES_AT_A_TIME, pages)
+            found = database.sql(f"WITH pages(n) AS (FROM range({start}, {stop})) {query}")
+            for batch in found.to_arrow_reader(10_000):
+                yield from batch[0].to_pylist()
+
     for table, (columns, query) in _ROWS.items():
-        with gzip.open(folder / f"enwiki-20260901-{table}.sql.gz", "wt", 1, "utf-8") as file:
-            definitions = ",\n".join(f"  `{column}` blob" for column in columns.split())
-            file.write(f"-- MariaDB dump 10.19\nCREATE TABLE `{table}` (\n{definitions}\n);\n")
-            for start in range(0, pages, _PAGES_AT_A_TIME):
-                stop = min(start + _PAGES_AT_A_TIME, pages)
-                found = database.sql(f"WITH pages(n) AS (FROM range({start}, {stop})) {query}")
-                for batch in found.to_arrow_reader(10_000):
-                    rows = "),\n(".join(batch[0].to_pylist())
-                    file.write(f"INSERT INTO `{table}` VALUES\n({rows});\n")
-            file.write("-- Dump completed\n")
+        write_table(folder, table, columns, rows(query))
+    with gzip.open(folder / _CLICKSTREAM, "wt", 1, "utf-8") as file:
+        file.writelines(rows(_CLICKS))
     database.execute(_EARLIER, [str(folder / "earlier.jsonl")])
     build_kb([folder / "earlier.jsonl"], folder / "earlier")
 
@@ -126,7 +147,8 @@ def _size(folder: Path) -> int:
 
 def measure(folder: Path) -> dict[str, object]:
     paths = sorted(folder.glob("*.sql.gz"))
-    tables = [table for table in map(recognize_table, paths) if table]
+    paths.append(folder / _CLICKSTREAM)
+    tables = [recognize_table(path) or Clickstream(path) for path in paths]
     kb = Path(tempfile.mkdtemp(prefix="kb-", dir=folder))
     disk, done = [0], threading.Event()
 

@@ -90,7 +90,8 @@ class EntityRecord(NamedTuple):
 
     def to_row(self) -> tuple[Any, ...]:
         aliases = [
-            alias.text if alias[1:] == (None, 0, True) else tuple(alias) for alias in self.aliases
+            alias[:] if alias[2:] != (0, True) else alias.text if alias.count is None else alias[:2]
+            for alias in self.aliases
         ]
         return (
             *self[:8],
@@ -98,7 +99,7 @@ class EntityRecord(NamedTuple):
             to_json(aliases) if aliases else None,
             to_json(self.curation._asdict()) if any(self.curation) else None,
             to_json(dict(self.properties)) if self.properties else None,
-            pack_facts(self.facts),
+            None if self.facts is NO_FACTS else pack_facts(self.facts),
             1 if self.is_own else None,
         )
 
@@ -186,6 +187,8 @@ def merge_records(earlier: EntityRecord, later: EntityRecord) -> EntityRecord:
 
 def _merged_curation(earlier: EntityRecord, later: EntityRecord, entity_id: str) -> Curation:
     old, new = earlier.curation, later.curation
+    if earlier.id == later.id == entity_id and not any(new):
+        return old
     former_ids = {*old.former_ids, *new.former_ids, earlier.id, later.id} - {entity_id}
     distinct = {*old.distinct, *new.distinct}
     scores = old.scored() | new.scored()

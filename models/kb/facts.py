@@ -44,6 +44,7 @@ class Facts(NamedTuple):
 NO_FACTS = Facts()
 
 
+@functools.lru_cache(maxsize=1 << 14)
 def pack_facts(facts: Facts) -> bytes | None:
     if facts == NO_FACTS:
         return None

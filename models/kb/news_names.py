@@ -1,5 +1,6 @@
 """Gives a user's entity the names that news would use for the ones on their list."""
 
+import functools
 from collections.abc import Sequence
 
 from newslink.models.kb.company_names import company_names, split_legal_form
@@ -52,6 +53,17 @@ def with_news_names(record: EntityRecord, earlier: Sequence[KnowledgeBase]) -> E
 
 def _plain(record: EntityRecord) -> str:
     return next(iter(news_names(record, record.name)), record.name)
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def plain_name(name: str, entity_type: str | None) -> str:
+    """A name that is plainly written as in a register, as news would write it. Others stay."""
+    if entity_type == "PER":
+        is_registered = is_inverted(name) and name.partition(",")[0].isupper()
+    else:
+        bare, forms = split_legal_form(name)
+        is_registered = bool(forms) and (name.isupper() or not name.startswith(bare))
+    return _plain(EntityRecord("", name, entity_type)) if is_registered else name
 
 
 def _is_taken(kb: KnowledgeBase, key: str) -> bool:

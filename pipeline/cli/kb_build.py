@@ -32,8 +32,8 @@ def build(
         list[str],
         Argument(
             metavar="SOURCE...",
-            help="A shipped KB's name, entity files, built KBs, Wikipedia's SQL tables, or "
-            "Wikidata and Wikipedia dumps. A later source wins over an earlier one.",
+            help="A shipped KB's name, entity files, built KBs, Wikipedia's SQL tables and "
+            "clickstream, or Wikidata and Wikipedia dumps. A later source wins.",
         ),
     ],
     output: _Output,
@@ -62,16 +62,19 @@ def build(
     """Build a knowledge base. A build from XML or JSON dumps resumes when it is run again."""
     with _stopping_in_one_line(output):
         from newslink.models.kb import build_kb
+        from newslink.models.kb.dumps.clickstream import Clickstream, recognize_clickstream
         from newslink.models.kb.dumps.files import Dump, recognize_dump
         from newslink.models.kb.dumps.sql import SqlTable, recognize_table
         from newslink.models.kb.locations import local_path, source_path
 
         names = list(itertools.takewhile(lambda source: not source.startswith("--"), sources))
         given = [
-            recognize_table(path) or recognize_dump(path) or path
+            recognize_table(path) or recognize_clickstream(path) or recognize_dump(path) or path
             for path in map(source_path, names)
         ]
-        without_tables = [source for source in given if not isinstance(source, SqlTable)]
+        without_tables = [
+            source for source in given if not isinstance(source, SqlTable | Clickstream)
+        ]
         without_dumps = [source for source in given if not isinstance(source, Dump)]
         has_tables, has_dumps = without_tables != given, without_dumps != given
         if has_tables and has_dumps:
@@ -132,6 +135,9 @@ def wikipedia(
         str | None,
         Option(metavar="EMAIL", help="How the site can reach you. Wikimedia asks for this."),
     ] = None,
+    clickstream: Annotated[
+        bool, Option(help="Also take a month of readers' clicks, where the site has them.")
+    ] = True,
 ) -> None:
     """Download the English Wikipedia's tables, and build a KB from them over the default one.
 
@@ -146,8 +152,11 @@ def wikipedia(
         if date is not None and not (len(date) == 8 and date.isdigit()):
             raise UserError(f"--date must be eight digits, such as 20260901, not {date}")
         with contextlib.closing(Mirror(mirror, contact)) as site:
-            report, date = build_from_mirror(site, date, local_path(output), progress_bars())
-    print(f"Read Wikipedia's dump of {date}")
+            date, published = site.find_dump(date)
+            clicks = site.find_clickstream(date) if clickstream else None
+            published += [clicks] if clicks else []
+            report = build_from_mirror(site, published, local_path(output), progress_bars())
+    print(f"Read Wikipedia's dump of {date}, and {clicks.name if clicks else 'no clickstream'}")
     _print_report(output, report)
 
 

@@ -3,6 +3,7 @@
 from newslink.models.kb.dumps.wikipedia import MAX_LINK_CHARACTERS
 from newslink.models.kb.entity_rows import MAX_DESCRIPTION_CHARACTERS
 from newslink.models.kb.priors import PROMINENT
+from newslink.pipeline.dumps.name_queries import QUALIFIED, REDIRECT
 
 SCHEMA = r"""
 SET enable_progress_bar = false;
@@ -14,12 +15,19 @@ CREATE TABLE page (page BIGINT, title TEXT, is_redirect BOOLEAN);
 CREATE TABLE page_props (page BIGINT, property TEXT, value TEXT);
 CREATE TABLE redirect (page BIGINT, target TEXT);
 CREATE TABLE langlinks (page BIGINT, languages BIGINT, chinese TEXT);
+CREATE TABLE geo_tags (page BIGINT, latitude DOUBLE, longitude DOUBLE, country TEXT);
+-- Tens of millions of titles take far less room as hashes.
+CREATE TABLE visit (target UBIGINT, n BIGINT);
+CREATE TABLE click (name TEXT, target UBIGINT, n BIGINT);
+CREATE TABLE reading (gloss TEXT, type TEXT, facts BLOB);
 CREATE TABLE earlier (
-    id TEXT, name TEXT, type TEXT, is_described BOOLEAN, popularity DOUBLE, title TEXT, item TEXT
+    id TEXT, name TEXT, type TEXT, is_described BOOLEAN, popularity DOUBLE, title TEXT, item TEXT,
+    name_count DOUBLE, is_own BOOLEAN
 );
 CREATE TABLE output (
     id TEXT, name TEXT, type TEXT, description TEXT, popularity DOUBLE, wikipedia TEXT,
-    wikidata TEXT, aliases TEXT[], is_earlier BOOLEAN
+    wikidata TEXT, facts BLOB, latitude DOUBLE, longitude DOUBLE, country TEXT, names TEXT[],
+    counts DOUBLE[], vouched TEXT[], is_earlier BOOLEAN
 );
 """
 
@@ -42,10 +50,28 @@ KEPT_ROWS = {
         SELECT ll_from, count(*), max(as_title(ll_title)) FILTER (ll_lang = 'zh') FROM batch
         GROUP BY ll_from
     """,
+    "geo_tags": """
+        SELECT gt_page_id, round(gt_lat, 5), round(gt_lon, 5), upper(as_text(gt_country)) FROM batch
+        WHERE gt_primary = 1 AND gt_globe = 'earth' AND abs(gt_lat) <= 90 AND abs(gt_lon) <= 180
+    """,
 }
 
+# Pages that only lead to the bearers of a name.
+SIGNPOSTS = """
+CREATE TABLE IF NOT EXISTS signpost AS
+SELECT title, without_qualifier(title) AS name FROM page SEMI JOIN (
+    FROM page_props WHERE property = 'disambiguation'
+        OR property = 'wikibase-shortdesc' AND regexp_matches(value, getvariable('name_list'))
+) USING (page)
+"""
+CLICKS = """
+INSERT INTO visit SELECT hash(as_title(curr)), n FROM batch WHERE n > 0;
+INSERT INTO click SELECT name, hash(as_title(curr)), n FROM batch
+JOIN signpost ON title = as_title(prev) WHERE type = 'link' AND n > 0;
+"""
+
 # Each statement has few joins, since those of one statement must share the memory.
-ARTICLES = rf"""
+DESCRIPTIONS = f"""
 CREATE TABLE item AS SELECT page, upper(value) AS item FROM page_props SEMI JOIN page USING (page)
 WHERE property = 'wikibase_item' AND regexp_full_match(value, '[Qq][0-9]+');
 CREATE TABLE topic AS SELECT page, title FROM page
@@ -65,39 +91,59 @@ CREATE TABLE untyped AS
 SELECT *, without_qualifier(title) AS name,
     coalesce(description, nullif(rtrim(title[length(name) + 3:], ')'), '')) AS gloss
 FROM described LEFT JOIN article_item USING (page);
+CREATE TABLE gloss AS SELECT DISTINCT gloss FROM untyped WHERE gloss IS NOT NULL;
+"""
+
+# By now the table `reading` has what each gloss says.
+ARTICLES = f"""
 CREATE TABLE article AS
 SELECT page, title, item, description, gloss,
     -- Titles are stored with a capital, which eBay's page asks not to be shown.
     CASE WHEN lower(value) = lower(title) THEN without_qualifier(value) ELSE name END AS name,
-    CASE WHEN regexp_matches(gloss, getvariable('life_date')) THEN coalesce(type, 'PER')
-        ELSE type END AS type,
+    type, facts,
     coalesce(item, CASE WHEN regexp_full_match(title, 'Q[0-9]+') THEN 'en:' || title END, title)
         AS own_id
-FROM untyped
-LEFT JOIN head_noun
-    ON noun = split_part(regexp_replace(lower(gloss), getvariable('after_head_noun'), ''), ' ', -1)
+FROM untyped LEFT JOIN reading USING (gloss)
 LEFT JOIN (FROM page_props WHERE property = 'displaytitle') USING (page);
 
 CREATE TABLE pointer AS SELECT title, target FROM page JOIN redirect USING (page) WHERE is_redirect;
 CREATE TABLE leads_to AS
 SELECT pointer.title, page FROM pointer JOIN article ON article.title = target;
--- A move leaves double redirects until a bot mends them.
+-- A move leaves double redirects until a bot fixes them.
 INSERT INTO leads_to
 SELECT pointer.title, page FROM pointer JOIN leads_to ON leads_to.title = target;
 
 CREATE TABLE alias AS
-SELECT page, without_qualifier(title) AS text FROM leads_to
+SELECT page, without_qualifier(title) AS text, text <> title AS is_qualified,
+    {REDIRECT}::DOUBLE AS share FROM leads_to
 WHERE length(title) <= {MAX_LINK_CHARACTERS}
     AND NOT regexp_matches(title, getvariable('list_title'));
-INSERT INTO alias SELECT page, without_qualifier(chinese) FROM langlinks
+INSERT INTO alias SELECT page, name, lower(name) <> lower(title), 1 FROM article;
+INSERT INTO alias
+SELECT page, without_qualifier(chinese) AS text, false, if(text = chinese, 1, {QUALIFIED})
+FROM langlinks
 WHERE chinese <> '' AND NOT contains(chinese, '#')
     AND NOT regexp_matches(chinese, getvariable('list_title'));
 -- News calls "Paris, Texas" Paris.
-INSERT INTO alias SELECT page, split_part(name, ', ', 1) FROM article
+INSERT INTO alias SELECT page, split_part(name, ', ', 1), true, 1 FROM article
 WHERE type = 'LOC' AND contains(name, ', ');
 
-CREATE TABLE fame AS
-SELECT page, (1 + coalesce(languages, 0)) * (1 + coalesce(redirects, 0)) AS fame FROM article
+CREATE TABLE position AS
+SELECT page, unnest(min({{'latitude': latitude, 'longitude': longitude, 'country': country}}))
+FROM geo_tags GROUP BY page;
+
+-- An article may have moved since the month of the clickstream.
+CREATE TABLE titled AS SELECT hash(title) AS title_hash, page
+FROM (SELECT title, page FROM article UNION ALL FROM leads_to) WHERE EXISTS (FROM visit);
+CREATE TABLE visited AS SELECT target, sum(n)::BIGINT AS n FROM visit GROUP BY target;
+CREATE TABLE views AS
+SELECT page, sum(n)::BIGINT AS views FROM visited JOIN titled ON title_hash = target GROUP BY page;
+
+-- The clickstream leaves out what has under ten readers, so this also orders the least read.
+CREATE TABLE prominence AS
+SELECT page, (1 + coalesce(languages, 0)) * (1 + coalesce(redirects, 0)) + coalesce(views, 0)
+    AS prominence
+FROM article LEFT JOIN views USING (page)
 LEFT JOIN (SELECT page, sum(languages)::INT AS languages FROM langlinks GROUP BY page) USING (page)
 LEFT JOIN (SELECT page, count(*) AS redirects FROM leads_to GROUP BY page) USING (page);
 """
@@ -120,7 +166,7 @@ WHERE coalesce(coalesce(earlier_item, redirect_item) = article.item,
 INSERT INTO claim SELECT id, page, 4 FROM earlier JOIN article ON own_id = id
 WHERE earlier.item IS NULL AND earlier.title IS NULL;
 
--- Of the entities that lead to one article, the main one gets its aliases and fame.
+-- Of the entities that lead to one article, the main one gets its aliases and prominence.
 CREATE TABLE heir AS
 SELECT *, row_number() OVER (PARTITION BY page ORDER BY rank, popularity DESC, id) = 1 AS is_main
 FROM earlier JOIN (SELECT id, arg_min(page, rank) AS page, min(rank) AS rank FROM claim GROUP BY id)
@@ -137,16 +183,16 @@ SELECT of_earlier, value, count(*) / sum(count(*)) OVER (PARTITION BY of_earlier
         / sum(count(*)) OVER (PARTITION BY of_earlier) AS share_up_to
 FROM (
     SELECT true AS of_earlier, popularity AS value FROM earlier WHERE popularity IS NOT NULL
-    UNION ALL SELECT false, fame FROM fame
+    UNION ALL SELECT false, prominence FROM prominence
 ) GROUP BY of_earlier, value;
 CREATE TABLE scale AS
 SELECT own.of_earlier, own.value, common.value AS scaled FROM ranked own ASOF JOIN (
     FROM ranked
-    WHERE of_earlier = ((SELECT count(popularity) FROM earlier) > (SELECT count(*) FROM fame))
+    WHERE of_earlier = ((SELECT count(popularity) FROM earlier) > (SELECT count(*) FROM prominence))
 ) common ON own.share_up_to - own.share / 2 <= common.share_up_to;
 """
 
-# Counts follow from popularity in a KB like `world`, so its scale stays: the nth article by fame
+# Counts follow from popularity in a KB like `world`, so its scale stays: the nth article
 # becomes as popular as its nth entity. Wikipedia's most translated articles are not the most
 # newsworthy, so none passes an entity that the starter lists.
 EARLIER_SCALE = f"""
@@ -155,7 +201,7 @@ SELECT of_earlier, value, count(*) AS ties,
     (sum(count(*)) OVER (PARTITION BY of_earlier ORDER BY value DESC) - count(*))::DOUBLE AS ahead
 FROM (
     SELECT true AS of_earlier, popularity AS value FROM earlier WHERE popularity IS NOT NULL
-    UNION ALL SELECT false, fame FROM fame
+    UNION ALL SELECT false, prominence FROM prominence
 ) GROUP BY of_earlier, value;
 CREATE TABLE scale AS SELECT of_earlier, value, value AS scaled FROM ranked WHERE of_earlier;
 INSERT INTO scale
@@ -167,41 +213,16 @@ ASOF LEFT JOIN (FROM ranked WHERE of_earlier) common ON own.middle >= common.ahe
 
 EARLIER_OUTPUT = """
 CREATE TABLE rescaled AS
-SELECT id, scaled AS earlier_fame FROM earlier JOIN scale ON of_earlier AND value = popularity;
+SELECT id, scaled AS earlier_popularity
+FROM earlier JOIN scale ON of_earlier AND value = popularity;
 
 INSERT INTO output BY NAME
-SELECT id, heir.name, earlier_fame AS popularity, article.title AS wikipedia,
+SELECT id, heir.name, earlier_popularity AS popularity, article.title AS wikipedia,
     article.item AS wikidata, true AS is_earlier
 FROM heir JOIN article USING (page) LEFT JOIN rescaled USING (id) WHERE NOT is_main;
 INSERT INTO output BY NAME
-SELECT id, earlier.name, earlier_fame AS popularity, coalesce(item, redirect_item) AS wikidata,
-    true AS is_earlier
+SELECT id, earlier.name, earlier_popularity AS popularity,
+    coalesce(item, redirect_item) AS wikidata, true AS is_earlier
 FROM earlier ANTI JOIN heir USING (id) LEFT JOIN rescaled USING (id)
 LEFT JOIN (FROM redirected ANTI JOIN article_item ON item = redirect_item) USING (id);
-"""
-
-SOME_ARTICLES = """
-INSERT INTO output
-WITH names AS (
-    SELECT page, list_sort(list_distinct(list(text))) AS aliases
-    FROM alias WHERE page % $parts = $part GROUP BY page
-), main AS (
-    FROM heir LEFT JOIN rescaled USING (id) WHERE is_main AND page % $parts = $part
-)
-SELECT
-    coalesce(main.id, CASE WHEN taken_id.page IS NULL THEN own_id ELSE 'en:' || article.title END),
-    -- An earlier entity keeps its name unless the article was renamed.
-    CASE WHEN main.id IS NULL OR main.title <> article.title THEN article.name ELSE main.name END
-        AS chosen_name,
-    coalesce(main.type, article.type),
-    CASE WHEN is_described THEN description ELSE gloss END,
-    greatest(scaled, earlier_fame),
-    article.title,
-    article.item,
-    CASE WHEN chosen_name = article.name THEN aliases ELSE list_append(aliases, article.name) END,
-    main.id IS NOT NULL
-FROM (FROM article WHERE page % $parts = $part) article
-JOIN (FROM fame WHERE page % $parts = $part) USING (page)
-JOIN (FROM scale WHERE NOT of_earlier) ON value = fame
-LEFT JOIN main USING (page) LEFT JOIN taken_id USING (page) LEFT JOIN names USING (page)
 """

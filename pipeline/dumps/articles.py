@@ -10,16 +10,26 @@ from typing import Any, NamedTuple
 
 import duckdb
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from newslink.models.kb import KnowledgeBase
-from newslink.models.kb.dumps import short_descriptions
-from newslink.models.kb.dumps.titles import NAVIGATION_TITLE, title_key
-from newslink.models.kb.entities import Alias, EntityRecord, merge_records
-from newslink.models.kb.priors import with_counts
-from newslink.pipeline.dumps import article_queries
+from newslink.models.kb.descriptions import read_description
+from newslink.models.kb.dumps.titles import (
+    NAME_LIST_DESCRIPTION,
+    NAVIGATION_DESCRIPTION,
+    NAVIGATION_TITLE,
+    title_key,
+)
+from newslink.models.kb.entities import EntityRecord
+from newslink.models.kb.facts import pack_facts
+from newslink.models.kb.taxonomy import kind_of
+from newslink.pipeline.dumps import article_queries, name_queries
 
-_SETTINGS: dict[str, Any] = {"memory_limit": "2GB", "threads": 2, "preserve_insertion_order": False}
+_SETTINGS: dict[str, Any] = {
+    "memory_limit": "2GB",
+    "threads": 2,
+    "preserve_insertion_order": False,
+    # The tables are read once or twice, and compressing their text takes longer than that.
+    "force_compression": "uncompressed",
+}
 # Lists are gathered in memory, so the aliases are gathered for this many articles at a time.
 _ARTICLES_AT_A_TIME = 500_000
 
@@ -35,16 +45,9 @@ class ArticleDatabase:
     def __init__(self, path: Path) -> None:
         self._database = duckdb.connect(path, config=_SETTINGS)
         self._database.execute(article_queries.SCHEMA)
-        for name, pattern in {
-            "list_title": NAVIGATION_TITLE,
-            "list_description": short_descriptions.NAVIGATION_DESCRIPTION,
-            "after_head_noun": short_descriptions.AFTER_HEAD_NOUN,
-            "life_date": short_descriptions.LIFE_DATE,
-        }.items():
+        patterns = {"list_title": NAVIGATION_TITLE, "list_description": NAVIGATION_DESCRIPTION}
+        for name, pattern in (patterns | {"name_list": NAME_LIST_DESCRIPTION}).items():
             self._database.execute(f"SET VARIABLE {name} = ?", [pattern])
-        types = short_descriptions.TYPE_BY_HEAD_NOUN
-        head_nouns = pa.table({"noun": list(types), "type": list(types.values())})
-        self._database.register("head_noun", head_nouns)
 
     def close(self) -> None:
         self._database.close()
@@ -52,6 +55,13 @@ class ArticleDatabase:
     def add_rows(self, table: str, rows: pa.Table) -> None:
         self._database.register("batch", rows)
         self._database.execute(f"INSERT INTO {table} {article_queries.KEPT_ROWS[table]}")
+
+    def add_clicks(self, batches: Iterable[pa.Table]) -> None:
+        """Call it after the tables are read."""
+        self._database.execute(article_queries.SIGNPOSTS)
+        for rows in batches:
+            self._database.register("batch", rows)
+            self._database.execute(article_queries.CLICKS)
 
     def add_earlier(self, records: Iterable[EntityRecord]) -> None:
         """Takes the entities of the earlier sources, whose ids are to be kept."""
@@ -64,15 +74,32 @@ class ArticleDatabase:
                 record.popularity,
                 record.wikipedia and title_key(record.wikipedia, "en"),
                 record.wikidata,
+                next((alias.count for alias in record.aliases if alias.text == record.name), None),
+                record.is_own,
             )
             for record in records
         )
+        self._insert("earlier", rows)
+
+    def _insert(self, table: str, rows: Iterator[tuple[object, ...]]) -> None:
         while batch := list(itertools.islice(rows, 100_000)):
             columns = {f"c{index}": cells for index, cells in enumerate(zip(*batch, strict=True))}
             self._database.register("batch", pa.table(columns))
-            self._database.execute("INSERT INTO earlier FROM batch")
+            self._database.execute(f"INSERT INTO {table} FROM batch")
+
+    def _readings(self) -> Iterator[tuple[object, ...]]:
+        with self._database.cursor() as cursor:
+            for batch in cursor.sql("FROM gloss").to_arrow_reader(100_000):
+                for gloss in batch[0].to_pylist():
+                    entity_type, facts = read_description(gloss)
+                    # The linker knows the kinds of the shipped KBs.
+                    if entity_type != "ORG" and (kind := kind_of(entity_type, gloss)):
+                        facts = facts._replace(kind=kind)
+                    yield gloss, entity_type, pack_facts(facts)
 
     def join(self, *, keep_earlier_scale: bool) -> JoinCounts:
+        self._database.execute(f"{article_queries.SIGNPOSTS}; {article_queries.DESCRIPTIONS}")
+        self._insert("reading", self._readings())
         self._database.execute(
             article_queries.ARTICLES
             + article_queries.EARLIER_ENTITIES
@@ -82,11 +109,12 @@ class ArticleDatabase:
                 else article_queries.COMMON_SCALE
             )
             + article_queries.EARLIER_OUTPUT
+            + name_queries.NAMES
         )
         articles = self._count("article")
         parts = articles // _ARTICLES_AT_A_TIME + 1
         for part in range(parts):
-            self._database.execute(article_queries.SOME_ARTICLES, {"parts": parts, "part": part})
+            self._database.execute(name_queries.SOME_ARTICLES, {"parts": parts, "part": part})
         return JoinCounts(articles, self._count("heir WHERE is_main"), self._count("output"))
 
     def _count(self, rows: str) -> int:
@@ -96,15 +124,3 @@ class ArticleDatabase:
         """Writes the joined entities for `read_joined`, the most popular first."""
         query = "COPY (FROM output ORDER BY popularity DESC, id) TO ? (FORMAT parquet)"
         self._database.execute(query, [str(path)])
-
-
-def read_joined(path: Path, earlier: KnowledgeBase) -> Iterator[EntityRecord]:
-    with pq.ParquetFile(path, pre_buffer=False) as file:
-        for batch in file.iter_batches(2000):
-            columns = (column.to_pylist() for column in batch.columns)
-            for *fields, aliases, is_earlier in zip(*columns, strict=True):
-                record = EntityRecord(*fields)._replace(aliases=tuple(map(Alias, aliases or ())))
-                if is_earlier:
-                    (known,) = earlier.find("id", record.id)
-                    record = merge_records(known._replace(popularity=None), record)
-                yield with_counts(record) if earlier.counts_all_names else record

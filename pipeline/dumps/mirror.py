@@ -1,7 +1,8 @@
 """Downloads the English Wikipedia's tables from Wikimedia or a mirror, one file at a time.
 
 MIRROR/enwiki/ lists a folder for each dump, named by its date. The dumpstatus.json in it tells
-which tables are done, with their sizes and checksums.
+which tables are done, with their sizes and checksums. MIRROR/other/clickstream/ lists a folder for
+each month.
 """
 
 import contextlib
@@ -21,13 +22,16 @@ from requests.adapters import HTTPAdapter
 from newslink.models.core import files
 from newslink.models.core.errors import UserError
 from newslink.models.core.version import __version__
-from newslink.models.kb.dumps.sql import NEEDED_COLUMNS
+from newslink.models.kb.dumps.files import read_chunks
+from newslink.models.kb.dumps.sql import NEEDED_COLUMNS, OPTIONAL_TABLES
 
 # At its peak a build takes this many times the size of the compressed tables, besides them.
 _BUILD_SPACE_FACTOR = 2
 _TIMEOUT_SECONDS = (15, 120)
 _TRIES_WITHOUT_PROGRESS = 3
 _DATED_FOLDER = re.compile(r"""href=["'](?:[^"']*/)?(\d{8})/?["']""", re.IGNORECASE)
+_MONTH_FOLDER = re.compile(r"""href=["'](?:[^"']*/)?(\d{4}-\d\d)/?["']""", re.IGNORECASE)
+_AS_STORED = {"Accept-Encoding": "identity"}
 _ABSENT = (HTTPStatus.NOT_FOUND, HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE)
 # A busy server is asked again, after the time that it names if it names one.
 _WHEN_BUSY = urllib3.Retry(
@@ -52,10 +56,10 @@ class _DumpStatus(BaseModel):
 
 @dataclass(frozen=True)
 class PublishedFile:
-    date: str
+    folder: str
     name: str
     size: int
-    sha1: str
+    sha1: str | None
 
 
 class Mirror:
@@ -64,7 +68,7 @@ class Mirror:
             raise UserError(f"--mirror must begin with https:// or http://, unlike {url}")
         if contact and not (contact.isascii() and contact.isprintable()):
             raise UserError("--contact must be an e-mail address or a URL, in ASCII")
-        self._url = url.rstrip("/").removesuffix("/enwiki") + "/enwiki/"
+        self._url = url.rstrip("/").removesuffix("/enwiki") + "/"
         self._session = requests.Session()
         for scheme in ("http://", "https://"):
             self._session.mount(scheme, HTTPAdapter(max_retries=_WHEN_BUSY))
@@ -80,15 +84,18 @@ class Mirror:
 
     def find_dump(self, date: str | None = None) -> tuple[str, list[PublishedFile]]:
         """The dump of that date, or else the newest whose tables are all done."""
-        dates = [date] if date else _DATED_FOLDER.findall(self._request("GET", "").text)
+        dates = [date] if date else _DATED_FOLDER.findall(self._request("GET", "enwiki/").text)
         for candidate in sorted(set(dates), reverse=True):
             if published := self._finished_tables(candidate):
                 return candidate, published
-        raise UserError(f"{self._url} has no finished dump" + (f" of {date}" if date else ""))
+        raise UserError(
+            f"{self._url}enwiki/ has no finished dump" + (f" of {date}" if date else "")
+        )
 
     def _finished_tables(self, date: str) -> list[PublishedFile] | None:
+        folder = f"enwiki/{date}"
         try:
-            status = self._request("GET", f"{date}/dumpstatus.json").content
+            status = self._request("GET", f"{folder}/dumpstatus.json").content
             jobs = _DumpStatus.model_validate_json(status).jobs
         except ValidationError:  # It is missing, or half written.
             return None
@@ -97,12 +104,30 @@ class Mirror:
             name = f"enwiki-{date}-{table}.sql.gz"
             job = jobs.get(f"{table.replace('_', '')}table", _JobStatus())
             file = job.files.get(name)
-            if job.status != "done" or not (file and file.size and file.sha1):
+            # A mirror may have copied the status before the files.
+            if (
+                job.status == "done"
+                and file
+                and file.size
+                and file.sha1
+                and self._request("HEAD", f"{folder}/{name}").status_code not in _ABSENT
+            ):
+                published.append(PublishedFile(folder, name, file.size, file.sha1.lower()))
+            elif table not in OPTIONAL_TABLES:
                 return None
-            published.append(PublishedFile(date, name, file.size, file.sha1.lower()))
-        # A mirror may have copied the status before the files.
-        heads = (self._request("HEAD", f"{date}/{file.name}") for file in published)
-        return published if all(head.status_code not in _ABSENT for head in heads) else None
+        return published
+
+    def find_clickstream(self, date: str) -> PublishedFile | None:
+        """The newest one from before the month of the dump, if the site has any."""
+        if not self._request("HEAD", "other/clickstream/").ok:
+            return None
+        months = _MONTH_FOLDER.findall(self._request("GET", "other/clickstream/").text)
+        for month in sorted({one for one in months if one.replace("-", "") < date[:6]})[::-1]:
+            folder, name = f"other/clickstream/{month}", f"clickstream-enwiki-{month}.tsv.gz"
+            head = self._request("HEAD", f"{folder}/{name}", _AS_STORED)
+            if head.ok and (size := head.headers.get("Content-Length", "")).isdecimal():
+                return PublishedFile(folder, name, int(size), None)
+        return None
 
     def download(
         self, file: PublishedFile, folder: Path, on_progress: Callable[[int], None]
@@ -121,9 +146,8 @@ class Mirror:
                     "bytes; run the same command to resume it, or try another --mirror"
                 )
             self._append(file, path, on_progress)
-        with path.open("rb") as saved:
-            if hashlib.file_digest(saved, "sha1").hexdigest() == file.sha1:
-                return
+        if _is_whole(path, file):
+            return
         files.remove(path)
         if not is_resumed:
             raise UserError(f"{file.name} does not match its checksum; try another --mirror")
@@ -131,10 +155,10 @@ class Mirror:
 
     def _append(self, file: PublishedFile, path: Path, on_progress: Callable[[int], None]) -> None:
         """Saves what comes until the file ends or the connection breaks."""
-        headers = {"Accept-Encoding": "identity"}
+        headers = dict(_AS_STORED)
         if size := path.stat().st_size:
             headers["Range"] = f"bytes={size}-"
-        with self._request("GET", f"{file.date}/{file.name}", headers, stream=True) as response:
+        with self._request("GET", f"{file.folder}/{file.name}", headers, stream=True) as response:
             if not response.ok:
                 raise UserError(f"{response.url} is missing or too short; try another --mirror")
             # A server that ignores the range sends the file from its start.
@@ -163,6 +187,17 @@ class Mirror:
             return response
         advice = "give --contact" if status == HTTPStatus.FORBIDDEN else "try again later"
         raise UserError(f"{url} answered {status} {response.reason}; {advice}, or name a --mirror")
+
+
+def _is_whole(path: Path, file: PublishedFile) -> bool:
+    if file.sha1:
+        with path.open("rb") as saved:
+            return hashlib.file_digest(saved, "sha1").hexdigest() == file.sha1
+    # None is published for the clickstream, but gzip has its own.
+    try:
+        return sum(map(len, read_chunks(path, 1 << 24, lambda _: None))) > 0
+    except UserError:
+        return False
 
 
 def _root_cause(error: BaseException) -> BaseException:

@@ -5,6 +5,7 @@ source's ids. So its result is written as a segment directly, which also takes h
 """
 
 import contextlib
+import gc
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -13,20 +14,30 @@ from rich.progress import Progress
 from newslink.models.core import files
 from newslink.models.core.errors import UserError
 from newslink.models.kb import BuildReport, KnowledgeBase, build_kb, resolve_kb
+from newslink.models.kb.dumps.clickstream import Clickstream, read_clicks
 from newslink.models.kb.dumps.sql import SqlTable, one_of_each, read_rows, recognize_table
 from newslink.models.kb.entities import EntityRecord
 from newslink.models.kb.segment import write_segment
 from newslink.models.kb.versions import publish, writing
-from newslink.pipeline.dumps.articles import ArticleDatabase, JoinCounts, read_joined
-from newslink.pipeline.dumps.mirror import Mirror, check_space
+from newslink.pipeline.dumps.article_records import read_joined
+from newslink.pipeline.dumps.articles import ArticleDatabase, JoinCounts
+from newslink.pipeline.dumps.mirror import Mirror, PublishedFile, check_space
 from newslink.pipeline.dumps.workspace import check_inputs, step, work_folder
+
+_Tables = Sequence[SqlTable | Clickstream]
 
 
 def build_from_tables(
-    sources: Sequence[SqlTable | Path], output: Path, progress: Progress, counts: Sequence[str] = ()
+    sources: Sequence[SqlTable | Clickstream | Path],
+    output: Path,
+    progress: Progress,
+    counts: Sequence[str] = (),
 ) -> BuildReport:
     """The tables are one source, in the place of the first."""
-    tables = one_of_each([source for source in sources if isinstance(source, SqlTable)])
+    tables: _Tables = [
+        *one_of_each([source for source in sources if isinstance(source, SqlTable)]),
+        *dict.fromkeys(source for source in sources if isinstance(source, Clickstream)),
+    ]
     place = min(map(sources.index, tables))
     others = [source for source in sources if isinstance(source, Path)]
     earlier, later = others[:place], others[place:]
@@ -43,10 +54,9 @@ def build_from_tables(
 
 
 def build_from_mirror(
-    mirror: Mirror, date: str | None, output: Path, progress: Progress
-) -> tuple[BuildReport, str]:
-    """Builds over the default KB. Returns the report and the date of the dump."""
-    date, published = mirror.find_dump(date)
+    mirror: Mirror, published: Sequence[PublishedFile], output: Path, progress: Progress
+) -> BuildReport:
+    """Builds over the default KB."""
     with work_folder(output) as work:
         downloads = work / "downloads"
         files.make_folder(downloads)
@@ -57,22 +67,27 @@ def build_from_mirror(
         for file in published:
             with step(progress, f"Downloading {file.name}", file.size) as on_progress:
                 mirror.download(file, downloads, on_progress)
-        found = (recognize_table(downloads / file.name) for file in published)
-        tables = one_of_each([table for table in found if table])
+        paths = (downloads / file.name for file in published)
+        tables = [recognize_table(path) or Clickstream(path) for path in paths]
         report = _build([default_kb], tables, output, progress)
         files.remove(work)
-    return report, date
+    return report
 
 
 def _build(
-    earlier: Sequence[Path], tables: Sequence[SqlTable], output: Path, progress: Progress
+    earlier: Sequence[Path], tables: _Tables, output: Path, progress: Progress
 ) -> BuildReport:
     with writing(output) as scratch, _as_one_kb(earlier, scratch / "earlier") as known:
         joined, segment = scratch / "joined.parquet", scratch / "segment"
         counts = _join(known, tables, joined, progress)
         with step(progress, "Writing the KB", counts.entities) as on_progress:
             records = _counting(read_joined(joined, known), on_progress)
-            digest = write_segment(segment, records, counts_all_names=known.counts_all_names)
+            # The records form no cycles, and the collector would scan each batch again and again.
+            gc.disable()
+            try:
+                digest = write_segment(segment, records, counts_all_names=True)
+            finally:
+                gc.enable()
         version = publish(output, [], segment, digest)
     return BuildReport(version=version, entities=counts.entities, merged=counts.known_articles)
 
@@ -86,21 +101,23 @@ def _as_one_kb(sources: Sequence[Path], folder: Path) -> KnowledgeBase:
     return KnowledgeBase.open(folder)
 
 
-def _join(
-    known: KnowledgeBase, tables: Sequence[SqlTable], joined: Path, progress: Progress
-) -> JoinCounts:
+def _join(known: KnowledgeBase, tables: _Tables, joined: Path, progress: Progress) -> JoinCounts:
     path = joined.with_suffix(".duckdb")
     with contextlib.closing(ArticleDatabase(path)) as database:
         for table in tables:
-            with step(progress, f"Reading {table.name}", table.path.stat().st_size) as on_progress:
-                for rows in read_rows(table, on_progress):
+            with step(progress, f"Reading {table.path.name}", table.path.stat().st_size) as on_read:
+                if isinstance(table, Clickstream):
+                    database.add_clicks(read_clicks(table, on_read))
+                    continue
+                for rows in read_rows(table, on_read):
                     database.add_rows(table.name, rows)
         with step(progress, "Reading the earlier sources"):
             database.add_earlier(known.records())
         with step(progress, "Joining the tables"):
             counts = database.join(keep_earlier_scale=known.counts_all_names)
             if not counts.articles:
-                raise UserError(f"{tables[-1].path} holds no articles")
+                *_, pages = (table for table in tables if isinstance(table, SqlTable))
+                raise UserError(f"{pages.path} holds no articles")
             database.write(joined)
     files.remove(path)
     return counts

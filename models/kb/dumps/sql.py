@@ -25,6 +25,14 @@ NEEDED_COLUMNS = {
         "rd_interwiki": _BYTES,
         "rd_fragment": _BYTES,
     },
+    "geo_tags": {
+        "gt_page_id": _INTEGER,
+        "gt_globe": _BYTES,
+        "gt_primary": _INTEGER,
+        "gt_lat": pa.float64(),
+        "gt_lon": pa.float64(),
+        "gt_country": _BYTES,
+    },
     "page_props": {"pp_page": _INTEGER, "pp_propname": _BYTES, "pp_value": _BYTES},
     "langlinks": {"ll_from": _INTEGER, "ll_lang": _BYTES, "ll_title": _BYTES},
     "page": {
@@ -35,6 +43,7 @@ NEEDED_COLUMNS = {
     },
 }
 """By table, the smallest first, so that a damaged file is likely to be found early."""
+OPTIONAL_TABLES = {"geo_tags"}
 
 _CHUNK_BYTES = 16 << 20
 _FILE_NAME = re.compile(r"(?P<wiki>[a-z_]+wiki)-(?P<date>\d{8}|latest)-")
@@ -90,17 +99,17 @@ def recognize_table(path: Path) -> SqlTable | None:
 
 
 def one_of_each(tables: Sequence[SqlTable]) -> list[SqlTable]:
-    """The four tables of one dump, in the order to read them."""
+    """The tables of one dump, in the order to read them."""
     by_name: dict[str, SqlTable] = {}
     for table in tables:
         if (other := by_name.setdefault(table.name, table)) != table:
             raise UserError(f"{other.path} and {table.path} both hold the table {table.name}")
-    if missing := [name for name in NEEDED_COLUMNS if name not in by_name]:
+    if missing := [name for name in NEEDED_COLUMNS if name not in {*by_name, *OPTIONAL_TABLES}]:
         raise UserError(f"a build from Wikipedia's tables also needs {' and '.join(missing)}")
     dates = {named["date"] for table in tables if (named := _FILE_NAME.match(table.path.name))}
     if len(dates) > 1:
         raise UserError(f"the tables are from different dumps: {' and '.join(sorted(dates))}")
-    return [by_name[name] for name in NEEDED_COLUMNS]
+    return [by_name[name] for name in NEEDED_COLUMNS if name in by_name]
 
 
 def read_rows(

@@ -17,6 +17,13 @@ NAVIGATION_TITLE = (
 )
 """Lists and other pages that only lead to articles. DuckDB reads it too, so it has no lookahead."""
 _NAVIGATION_TITLE = re.compile(NAVIGATION_TITLE)
+NAME_LIST_DESCRIPTION = (
+    r"(?i)^(topics referred to by the same term|wiki[mp]edia disambiguation "
+    r"|(index|list) of .*\b(same|similar)\b.* names?$"
+    r"|((sur)?name list|surname|family name|(\w+ )?given name)$)"
+)
+"""The short descriptions of lists of namesakes, not all of which are marked as such."""
+NAVIGATION_DESCRIPTION = rf"{NAME_LIST_DESCRIPTION}|^wiki[mp]edia list "
 
 
 def title_key(title: str, lang: str) -> str:

@@ -1,5 +1,6 @@
 """`kb wikipedia` against a mirror on loopback."""
 
+import gzip
 import hashlib
 import json
 import socket
@@ -8,6 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from benchmarks.sql_tables import write_table
 from newslink.models.kb import build_kb
 from newslink.pipeline.dumps import table_job
 from tests.models.kb.samples import entity_file, records
@@ -17,6 +19,7 @@ JOBS = {
     "page_props": "pagepropstable",
     "redirect": "redirecttable",
     "langlinks": "langlinkstable",
+    "geo_tags": "geotagstable",
 }
 PAGE = "20260901/enwiki-20260901-page.sql.gz"
 
@@ -24,6 +27,7 @@ PAGE = "20260901/enwiki-20260901-page.sql.gz"
 class Handler(BaseHTTPRequestHandler):
     def do_HEAD(self):
         self.send_response(200 if self.path in self.server.files else 404)
+        self.send_header("Content-Length", str(len(self.server.files.get(self.path, b""))))
         self.end_headers()
 
     def do_GET(self):
@@ -108,6 +112,24 @@ def test_builds_the_newest_finished_dump_over_the_default_kb(site, wikipedia, tm
     assert (len(found), found["ada"].wikidata) == (10, "Q1")
     assert not (tmp_path / "kb" / ".dumps").exists()
     assert "dump of 20260801" in wikipedia("--date", "20260801")
+
+
+def test_takes_coordinates_and_the_clickstream_where_the_site_has_them(site, wikipedia, tmp_path):
+    columns = "gt_page_id gt_globe gt_primary gt_lat gt_lon gt_country"
+    tags = write_table(tmp_path, "geo_tags", columns, ["2,'earth',1,40.5,-83.25,NULL"])
+    site.tables["geo_tags"] = tags.read_bytes()
+    site.publish("20261001")
+    folder = "/dumps/other/clickstream/"
+    site.files[folder] = b"".join(b'<a href="2026-%02d/">' % month for month in (7, 8, 9, 10))
+    clicks = gzip.compress(b"other-search\tKyiv\texternal\t5000\n")
+    for month in ("2026-07", "2026-08", "2026-10"):
+        site.files[f"{folder}{month}/clickstream-enwiki-{month}.tsv.gz"] = clicks[:-1] + b"?"
+    assert "2026-08.tsv.gz does not match its checksum" in wikipedia(status=2)
+    site.files[f"{folder}2026-08/clickstream-enwiki-2026-08.tsv.gz"] = clicks
+    assert "and clickstream-enwiki-2026-08.tsv.gz" in wikipedia()
+    found = records(tmp_path / "kb")
+    assert (next(iter(found)), found["Q2"].facts.longitude) == ("Q1899", -83.25)
+    assert "and no clickstream" in wikipedia("--no-clickstream")
 
 
 @pytest.mark.parametrize("ranges", [True, False])

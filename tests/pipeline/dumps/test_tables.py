@@ -54,7 +54,9 @@ def test_every_article_becomes_an_entity(tables, kb_command, tmp_path):
         "Q1899": ("Kyiv", "LOC", "Capital and largest city of Ukraine", "Kyiv"),
     }
     assert all(one.wikidata == (key if key[0] == "Q" else None) for key, one in found.items())
-    aliases = {key: [alias.text for alias in one.aliases] for key, one in found.items()}
+    aliases = {
+        key: [a.text for a in one.aliases if a.text != one.name] for key, one in found.items()
+    }
     assert {key: names for key, names in aliases.items() if names} == {
         "Q1": ["A. Vale", "Ada Lee Vale", "艾達·維爾"],
         "Q2": ["Tarn", "塔恩"],
@@ -64,6 +66,8 @@ def test_every_article_becomes_an_entity(tables, kb_command, tmp_path):
     }
     assert [found[key].popularity for key in ("Q1", "Q3", "Q6")] == [3 * 3, 3 * 4, 1]
     assert ids_named(kb, "艾达·维尔") == ["Q1"]
+    assert found["Q2"].facts.known() == {"country": "US", "region": "Ohio", "kind": "city"}
+    assert (found["Q1"].facts.country, found["Q1"].facts.birth_year) == ("GB", 1970)
     assert not (kb / ".dumps").exists()
 
 
@@ -169,7 +173,7 @@ def test_earlier_counts_blocks_and_ranks_survive(tables, kb_command, tmp_path):
     found = records(kb)
     assert {("Vale", 7, 0, True), ("Addie", None, 1, False)} < set(found["ada"].aliases)
     assert ids_named(kb, "A. Vale") == []
-    # The articles' fame is 1, 1, 1, 1, 2, 2, 2, 4, 9 (Ada's) and 12.
+    # The articles' popularity is 1, 1, 1, 1, 2, 2, 2, 4, 9 (Ada's) and 12.
     # The three earlier ranks, 1/6, 3/6 and 5/6, fall on the second, fifth and ninth of these.
     assert [found[key].popularity for key in ("ada", "middling", "famous")] == [9, 2, 9]
     *ranked, last = found.values()
@@ -182,7 +186,7 @@ def test_the_starter_keeps_every_id(tables, kb_command, tmp_path):
     found = records(kb)
     starter = records(source_path("starter"))
     assert starter.keys() < found.keys()
-    assert found["Beijing"] == starter["Beijing"]  # The larger source sets the scale.
+    assert found["Beijing"][:8] == starter["Beijing"][:8]  # The larger source sets the scale.
     assert found["Kyiv"].description == "Capital and largest city of Ukraine"
 
 
