@@ -22,7 +22,7 @@ ABSENT: Any = object()
 AMBIGUOUS_TEXT = "ambiguous_text"
 
 # More than a site's address, which would give all its articles one id.
-_PAGE_URL = re.compile(r"\s*(?:(?:https?:)?//[^/\s]+|www\.[^/\s]+)?/[^/\s]\S*\s*", re.IGNORECASE)
+_PAGE_URL = re.compile(r"\s*((https?:)?//[^/?\s]+|[\w-]+(\.[\w-]+)+)?[/?][^/\s].*\s*", re.I)
 _PICTURE = re.compile(r"image|img|photo|thumb|\.(jpe?g|png|gif|webp)\b", re.IGNORECASE)
 _DATE = re.compile(
     r"\s*(?:[a-z]+,? )?(?:\d{4}[-/.年]\d\d?[-/.月]\d|\d\d?[-/.]\d\d?[-/.]\d{4}"

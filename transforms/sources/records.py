@@ -14,9 +14,15 @@ from newslink.models.core.records import (
 from newslink.models.formats.cut_text import cut_at
 from newslink.models.formats.json_lines import parse_json, salvage
 from newslink.models.formats.lines import MAX_RECORD_SIZE, codec_of, is_utf8, without_surrogates
-from newslink.models.formats.records import Malformed, Record, is_placeholder, is_rounded_id
+from newslink.models.formats.records import (
+    Malformed,
+    Record,
+    column_key,
+    is_placeholder,
+    is_rounded_id,
+)
 from newslink.models.text.language_names import language_code
-from newslink.transforms.sources.column_names import Part
+from newslink.transforms.sources.column_names import STANDARD, Part
 from newslink.transforms.sources.column_report import UNUSED
 from newslink.transforms.sources.dates import BadDateError, parse_date
 from newslink.transforms.sources.fields import ABSENT, ArticleFields, Cell, Fields
@@ -220,16 +226,22 @@ class _Parts:
 
     def _date(self, part: Part) -> datetime | None:
         month_first = self._fields.get(REALNEWS_COLUMN) is not ABSENT
+        problem = None
         for column, value in self._fields.cells(part):
             try:
                 moment = parse_date(value, self._options.date_format, month_first=month_first)
             except BadDateError as error:
-                self._warnings[str(error)] += 1
-                self._columns[part] = column
-                return None
+                problem = problem or Cell(column, str(error))
+                # A synonym may hold only the time of day, with the date under the next.
+                if column_key(column) in STANDARD[part] or str(error) == "ambiguous_date":
+                    break
+                continue
             if moment:
                 self._columns[part] = column
                 return moment
+        if problem:
+            self._columns[part] = problem.column
+            self._warnings[problem.value] += 1
         return None
 
     def _note_unused(self, part: Part, warning: str) -> None:

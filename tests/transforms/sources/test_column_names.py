@@ -91,6 +91,17 @@ def test_a_link_that_all_articles_could_share_is_not_their_url(link):
     assert message({"text": "a", "link": link, "source": URL}).url is None
 
 
+@pytest.mark.parametrize("link", ["https://a.test?p=1", "a.test/1", "/news/1", "//a.test/a b"])
+def test_any_other_link_is(link):
+    assert message({"text": "a", "link": link}).url == link
+
+
+def test_a_time_of_day_hides_no_date():
+    assert (
+        message({"text": "a", "发布时间": "08:30", "发布日期": "2024-03-05"}).published_at.day == 5
+    )
+
+
 def test_mongo_values():
     record = {"_id": {"$oid": "65e6"}, "text": "a", "date": {"$date": 86_400_000}}
     assert (message(record).doc_id, message(record).published_at.day) == ("65e6", 2)

@@ -31,6 +31,7 @@ LAYOUTS = {
     "appended arrays": f"{json.dumps([A])}\n{json.dumps([B])}\n",
     "reply": json.dumps({"status": "ok", "errors": [], "tags": ["x"], "articles": [A, B]}),
     "reply by hand": f'{{"articles": [\n{json.dumps(A)},\n{json.dumps(B)}\n]}}',
+    "hanging reply": f'{{"articles": [{json.dumps(A)},\n{json.dumps(B)}]}}',
     "deep reply": json.dumps({"code": 0, "result": {"total": 2, "list": [A, B]}}, indent=1),
     "spring page": json.dumps({"content": [A, B], "totalPages": 1}),
     "query echoed": json.dumps({"request": {"text": "q"}, "items": [A, B]}),
@@ -68,9 +69,13 @@ def test_what_is_no_article_among_articles_is_a_reject(save):
     assert outcomes(read(save("b.json", pages))) == [TEXTS[0], "no_text", TEXTS[1]]
 
 
-@pytest.mark.parametrize("first", ['{"text": "a', '{"text": "a",', '["text"]', "{oops", "[1, 2"])
+@pytest.mark.parametrize(
+    "first", ['{"text": "a', '{"text": "a"', '{"text": "a",', '["text"]', "{oops", "[1, 2"]
+)
 def test_a_bad_first_line_leaves_a_file_of_lines_one(save, first):
     assert outcomes(read(save("a.jsonl", f"{first}\n{json.dumps(B)}\n"))) == ["bad_json", "北京"]
+    twice = save("b.jsonl", f"{first}\n{first}\n{json.dumps(B)}\n")
+    assert outcomes(read(twice)) == ["bad_json", "bad_json", "北京"]
 
 
 @pytest.mark.parametrize(

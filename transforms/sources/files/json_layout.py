@@ -55,17 +55,19 @@ def _opens_document(line: str) -> bool:
 
 
 def _goes_on(first: str, second: str) -> bool:
-    """Whether the first line is sound JSON that the second continues, or values in a row."""
+    """Whether the second line continues the JSON of the first, or one line has values in a row."""
+    is_a_record = not isinstance(parse_json(second), Malformed)
+    if is_a_record and not first.rstrip().endswith("["):
+        return False
     try:
-        json.loads(first, strict=False)
+        json.loads(first + second, strict=False)
     except json.JSONDecodeError as error:
         if error.msg == "Extra data":
             return not second and first[error.pos] == "{"
-        is_open = first.rstrip().endswith("[") or isinstance(parse_json(second), Malformed)
-        return bool(second) and error.pos == len(first) and is_open
+        return bool(second) and error.pos == len(first + second)
     except (RecursionError, ValueError):
-        pass
-    return False
+        return False
+    return bool(second)
 
 
 def path_of_articles(open_text: OpenText, name: str, options: InputOptions) -> KeyPath:
