@@ -14,6 +14,7 @@ class Tally:
     characters: int = 0
     rejects: Counter[str] = field(default_factory=Counter)
     warnings: Counter[str] = field(default_factory=Counter)
+    columns: Counter[str] = field(default_factory=Counter)
     seconds: dict[str, float] = field(default_factory=dict)
 
     @property
@@ -30,5 +31,6 @@ class Tally:
         self.characters += other.characters
         self.rejects += other.rejects
         self.warnings += other.warnings
+        self.columns += other.columns
         for stage, seconds in other.seconds.items():
             self.spend(stage, seconds)

@@ -7,12 +7,11 @@ from pathlib import Path
 import pyarrow as pa
 
 from newslink.models.kb import KnowledgeBase, resolve_kb
-from newslink.models.kb.locations import STARTER, WORLD
-from newslink.models.kb.shipped import is_starter, is_world
+from newslink.pipeline.store.options import kb_of_folders, shipped_kb
 from newslink.pipeline.store.snapshot import Snapshot
 
 _LINKED_MENTIONS = """
-CREATE TABLE replaced_ids AS FROM replaced;
+CREATE TABLE replaced_ids AS FROM kb_ids;
 CREATE VIEW linked_mentions AS
 SELECT all_mentions.* REPLACE (coalesce(current_id, entity_id) AS entity_id)
 FROM all_mentions LEFT JOIN replaced_ids USING (entity_id)
@@ -21,10 +20,12 @@ FROM all_mentions LEFT JOIN replaced_ids USING (entity_id)
 
 @contextlib.contextmanager
 def open_kb(snapshot: Snapshot, given: str | Path | None) -> Iterator[KnowledgeBase | None]:
-    """The given KB, or else the shipped one that the newest document was annotated with."""
+    """The given KB, or else the one that the folders were last made with."""
+    given = given or kb_of_folders([(view.folder, view.state.options) for view in snapshot.views])
     if given is None:
-        newest = snapshot.value("SELECT arg_max(kb_version, processed_at) FROM all_documents")
-        given = STARTER if is_starter(newest) else WORLD if is_world(newest) else None
+        given = shipped_kb(
+            snapshot.value("SELECT arg_max(kb_version, processed_at) FROM all_documents")
+        )
     with KnowledgeBase.open(resolve_kb(given)) if given else contextlib.nullcontext() as kb:
         yield kb
 
@@ -33,5 +34,5 @@ def follow_replaced_ids(snapshot: Snapshot, kb: KnowledgeBase | None) -> None:
     """Makes the view `linked_mentions`: all mentions, with the ids that the KB has today."""
     current = {old: kb.current_id(old) for old in kb.corrections.current_ids} if kb else {}
     columns = {"entity_id": list(current), "current_id": list(current.values())}
-    snapshot.register("replaced", pa.table(columns, pa.schema(dict.fromkeys(columns, pa.string()))))
+    snapshot.register("kb_ids", pa.table(columns, pa.schema(dict.fromkeys(columns, pa.string()))))
     snapshot.execute(_LINKED_MENTIONS)

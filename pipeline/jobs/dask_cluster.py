@@ -8,7 +8,7 @@ from typing import Any
 
 import dask
 from dask.system import CPU_COUNT
-from distributed import Client, Nanny, Scheduler, SpecCluster
+from distributed import Client, Nanny, Scheduler, Security, SpecCluster
 
 from newslink.models.core.errors import UserError
 from newslink.models.core.options import Device
@@ -54,7 +54,10 @@ def _visible_gpus(device: Device) -> list[str]:
 @contextlib.contextmanager
 def start(workers: int, device: Device) -> Iterator[Client]:
     logging.getLogger("distributed").setLevel(logging.ERROR)
+    # Whoever can connect can run code, so only holders of a key made for this job may.
+    security = Security.temporary()
     quiet = {"host": _LOOPBACK, "dashboard": False, "dashboard_address": f"{_LOOPBACK}:0"}
+    quiet |= {"protocol": "tls", "security": security}
     # Dask's memory limit would count the mapped KB against every worker, and pause them all.
     worker = {**quiet, "nthreads": 1, "memory_limit": 0, "silence_logs": logging.ERROR}
     # Importing Beam through our package keeps its start-up warning out of the job's log.
@@ -71,11 +74,15 @@ def start(workers: int, device: Device) -> Iterator[Client]:
         "logging": {"distributed": "error"},
         # Loading a model holds up a worker's event loop, which is no cause for alarm.
         "distributed.admin.tick.limit": "1h",
+        # Beam opens clients of its own, which can be given the key only in this way.
+        "distributed.comm.tls.ca-file": security.tls_ca_file,
+        "distributed.comm.tls.client.cert": security.tls_client_cert,
+        "distributed.comm.tls.client.key": security.tls_client_key,
     }
     scheduler = {"cls": Scheduler, "options": {**quiet, "port": 0}}
     with (
         dask.config.set(settings),
-        SpecCluster(specs, scheduler, silence_logs=logging.ERROR) as cluster,
+        SpecCluster(specs, scheduler, security=security, silence_logs=logging.ERROR) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
         client.wait_for_workers(workers)

@@ -19,6 +19,7 @@ from newslink.models.core.buckets import BucketError
 from newslink.models.core.errors import JobError, UserError
 from newslink.models.core.options import ModelOptions
 from newslink.models.registry.selection import pin
+from newslink.pipeline.jobs import commit
 from newslink.pipeline.jobs.options import JobOptions
 from newslink.pipeline.jobs.plan import Plan, Planner
 from newslink.pipeline.jobs.runners import open_runner
@@ -27,8 +28,10 @@ from newslink.pipeline.jobs.work import Work, blame
 from newslink.transforms.sinks.rows import RowContext
 from newslink.transforms.sinks.staging import FileManifest, TaskContext
 from newslink.transforms.sources.read import Task
-from newslink.transforms.store.attempt import Attempt
+from newslink.transforms.store import known
+from newslink.transforms.store.attempt import Attempt, TableChange
 from newslink.transforms.store.folder import OutputFolder
+from newslink.transforms.store.history import Arrival
 from newslink.transforms.store.state import SourceState, advanced
 from newslink.transforms.tally import Tally
 
@@ -64,6 +67,7 @@ class Job:
         self._started = time.perf_counter()
         self._uncommitted: deque[list[TaskContext]] = deque()
         self.pinned = pin(model)
+        self._stored_ids = known.StoredIds(self.folder)
 
     def __enter__(self) -> Self:
         with contextlib.ExitStack() as stack:
@@ -75,6 +79,7 @@ class Job:
                     raise self._no_space() from error
                 raise JobError(f"cannot write to {self.folder.path}: {error}") from error
             self._stack = stack.pop_all()
+        self._erased = self.folder.state.erased_ids()
         self.total.spend("start", time.perf_counter() - self._started)
         for suspect in self.folder.crashes.suspects:
             # Someone may have killed it, so these records get another try.
@@ -86,6 +91,8 @@ class Job:
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         with self._stack:
+            if isinstance(error, BucketError):
+                self.folder.abandon()
             status = "interrupted" if isinstance(error, KeyboardInterrupt) else "failed"
             self.details.setdefault("status", status if error else "done")
             try:
@@ -113,6 +120,12 @@ class Job:
             if isinstance(error, OSError) and error.errno in _NO_SPACE:
                 raise self._no_space() from error
             raise
+
+    def remember_moved_options(self) -> None:
+        """For a job that had nothing to do, and was told where the folder's KB now is."""
+        is_same_kb = self.pinned.kb_version in (self.folder.state.kb_versions or ())
+        if is_same_kb and (options := commit.changed_options(self.folder.state, self._model)):
+            self.folder.amend(TableChange(self.folder.scratch()), options=options)
 
     def records_staged(self) -> int:
         """Roughly how many records are written but not committed. Another thread may ask."""
@@ -167,9 +180,13 @@ class Job:
         contexts = []
         for number, task in enumerate(plan.tasks):
             rows = {}
-            for source in (each.source for each in task.ranges):
+            for each in task.ranges:
+                source = each.source
                 # Of two versions of an article, the later in the input wins on any runner.
                 attempt.processed_at += timedelta(microseconds=1)
+                if not plan.repeats and each.start == 0 and _is_new_content(sources[source]):
+                    arrival = Arrival(since=attempt.commit_seq, time=attempt.processed_at)
+                    plan.arrivals[source] = [arrival]
                 rows[source] = RowContext(
                     processed_at=attempt.processed_at,
                     commit_seq=attempt.commit_seq,
@@ -187,7 +204,7 @@ class Job:
             model=model,
             staging=attempt.path,
             contexts=contexts,
-            erased=self.folder.state.erased,
+            erased=self._erased,
             tasks=[Task(t.units, context) for t, context in zip(plan.tasks, contexts, strict=True)],
         )
         suspects = {t.number for t in contexts if any(map(self.folder.crashes.deaths, t.ranges))}
@@ -205,14 +222,17 @@ class Job:
                     f"{manifest.tally.records} records gave the rows {manifest.rows}"
                 )
             tally.add(manifest.tally)
-            for table in manifest.rows:
-                staged.attempt.add_file(table, files.place(manifest.file(table)))
+        commit.add_files(self.folder, staged.attempt, staged.plan, staged.manifests)
+        state = self.folder.state
         record = self.folder.commit(
             staged.attempt,
             ranges=staged.plan.ranges,
             sources=staged.plan.sources,
             model_version=staged.model.model_version,
             kb_version=staged.model.kb_version,
+            arrivals=commit.arrivals_of(state, staged.plan, staged.attempt.commit_seq),
+            options=commit.changed_options(state, self._model),
+            new_ids=self._stored_ids.held(commit.new_ids_of(staged.plan, staged.manifests)),
         )
         self.folder.crashes.forget([each for task in staged.plan.tasks for each in task.ranges])
         staged.plan.remove_spool()
@@ -222,3 +242,7 @@ class Job:
         self.total.add(tally)
         self.commits += 1
         planner.committed(record, tally)
+
+
+def _is_new_content(state: SourceState) -> bool:
+    return state.is_file and "repeat" not in state.notes

@@ -8,6 +8,7 @@ from newslink.models.core import files
 from newslink.transforms.sources.spool import SpooledUnits
 from newslink.transforms.sources.units import SourceRange, Unit
 from newslink.transforms.store.folder import OutputFolder
+from newslink.transforms.store.history import Arrival
 from newslink.transforms.store.state import CommitRecord, SourceState
 from newslink.transforms.tally import Tally
 
@@ -28,6 +29,7 @@ class Plan:
         self.repeats = repeats
         self.tasks: list[PlannedTask] = []
         self.sources: dict[str, SourceState] = {}
+        self.arrivals: dict[str, list[Arrival]] = {}
         self._folder = folder
         self._spool: files.Place | None = None
 

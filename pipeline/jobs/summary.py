@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Any
 
+from newslink.transforms.sources.column_report import column_summary
 from newslink.transforms.tally import Tally
 
 _WORKER_STAGES = ("load", "read", "chunk", "recognize", "candidates", "link", "decide", "write")
@@ -21,6 +22,7 @@ def summarize(total: Tally, started_at: datetime, seconds: float) -> dict[str, A
         "characters": total.characters,
         "rejects_by_reason": dict(total.rejects),
         "warnings": dict(total.warnings),
+        **column_summary(total.columns),
         "records_per_second": round(total.records / seconds, 2),
         "reject_rate": total.rejects.total() / max(total.records, 1),
         "link_rate": total.linked / max(total.mentions, 1),

@@ -18,10 +18,10 @@ from newslink.pipeline.jobs.runners import Runner
 from newslink.transforms.batches import ArticleBatch
 from newslink.transforms.inference.annotate import AnnotateBatches
 from newslink.transforms.inference.steps import DeviceUse
+from newslink.transforms.sinks.erased import ErasedIds
 from newslink.transforms.sinks.staging import (
     FileManifest,
     TaskContext,
-    create_staged,
     save_manifest,
     saved_manifests,
 )
@@ -44,7 +44,7 @@ class Work:
     staging: Place
     contexts: Sequence[TaskContext]
     tasks: Sequence[Task]
-    erased: Collection[str]
+    erased: ErasedIds
 
     def run(self, suspects: Collection[int]) -> list[FileManifest]:
         """Manifests that hold every task once, in the tasks' order.
@@ -97,7 +97,7 @@ class Work:
             _ = (
                 batches
                 | AnnotateBatches(self.model, use)
-                | "Write" >> beam.ParDo(Write(str(self.staging), create=create_staged))
+                | "Write" >> beam.ParDo(Write(str(self.staging)))
                 | "SaveManifest" >> beam.Map(save_manifest)
             )
 

@@ -12,9 +12,10 @@ import pyarrow as pa
 
 from newslink.models.core import files
 from newslink.models.core.errors import UserError
+from newslink.pipeline.store.versions import add_versions
 from newslink.transforms.sinks.schemas import TABLES
 from newslink.transforms.store.clock import read_resets
-from newslink.transforms.store.parts import in_table
+from newslink.transforms.store.parts import in_table, read_file
 from newslink.transforms.store.state import check_output_folder
 from newslink.transforms.store.view import FolderView, open_view
 
@@ -29,31 +30,21 @@ _FILE_ERRORS = (
     duckdb.FatalException,
 )
 
-# `part` tells folders apart: two of them may hold different readings under one record_id.
-_CURRENT = """
-CREATE TABLE current_records AS
-SELECT part, record_id FROM all_documents ANTI JOIN erased USING (doc_id)
-QUALIFY row_number() OVER (
-    PARTITION BY doc_id
-    ORDER BY updated_at DESC NULLS LAST, processed_at DESC NULLS LAST, commit_seq DESC,
-        position DESC NULLS LAST, record_id DESC, part DESC
-) = 1;
-CREATE VIEW current_documents AS
-SELECT * FROM all_documents SEMI JOIN current_records USING (part, record_id);
-"""
-
 
 def sql_string(value: object) -> str:
     return "'" + str(value).replace("'", "''") + "'"
 
 
 class Snapshot:
-    """The views all_documents, all_mentions, all_rejects and current_documents.
+    """The views all_documents, all_mentions and all_rejects, and those of `add_versions`.
 
+    Their `part` is the folder's number: two folders may hold different readings of one record_id.
     The table `erased` has the `doc_id` and `erased_at` of each erased document.
     """
 
-    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+    def __init__(self, connection: duckdb.DuckDBPyConnection, views: Sequence[FolderView]) -> None:
+        self.connection = connection
+        self.views = views
         self.execute = connection.execute
         self.sql = connection.sql
         self.register = connection.register
@@ -65,6 +56,12 @@ class Snapshot:
 
     def value(self, query: str, **parameters: object) -> Any:
         return self.execute(query, parameters).fetchall()[0][0]
+
+    def read(self, table: str, columns: list[str]) -> Iterator[pa.Table]:
+        """The stored rows, a few megabytes at a time: DuckDB counts rows, however long they are."""
+        for view in self.views:
+            for part in _parts(view, table):
+                yield from read_file(view.files[part], part, columns)
 
     def copy(self, query: str, path: Path, options: str) -> None:
         self.execute(f"COPY ({query}) TO {sql_string(path)} ({options})")
@@ -98,7 +95,9 @@ def open_snapshot(
             views.append(held.enter_context(open_view(folder, scratch / f"folder-{number}")))
             if lost := views[-1].lost:
                 raise UserError(f"{folder / min(lost)} is gone; `newslink verify` says what to do")
-        yield held.enter_context(snapshot_of(views, scratch, memory_mb))
+        snapshot = held.enter_context(snapshot_of(views, scratch, memory_mb))
+        add_versions(snapshot.connection, views)
+        yield snapshot
 
 
 @contextlib.contextmanager
@@ -114,9 +113,9 @@ def snapshot_of(views: Sequence[FolderView], scratch: Path, memory_mb: int) -> I
             _add_erased(connection, views)
             for table in TABLES:
                 scans = (_scan(part, view, table) for part, view in enumerate(views))
-                connection.execute(f"CREATE VIEW all_{table} AS {' UNION ALL '.join(scans)}")
-            connection.execute(_CURRENT)
-            yield Snapshot(connection)
+                connection.execute(f"CREATE VIEW stored_{table} AS {' UNION ALL '.join(scans)}")
+                connection.execute(f"CREATE VIEW all_{table} AS FROM stored_{table}")
+            yield Snapshot(connection, views)
     except duckdb.OutOfMemoryException:
         raise UserError(f"{memory_mb} MB is too little for this data: raise --memory-mb") from None
     except RuntimeError as error:
@@ -135,22 +134,31 @@ def _add_erased(connection: duckdb.DuckDBPyConnection, views: Sequence[FolderVie
     connection.from_arrow(rows).aggregate("doc_id, max(erased_at) AS erased_at").create("erased")
 
 
+def _parts(view: FolderView, table: str) -> list[str]:
+    return [name for name in in_table(view.files, table) if name.endswith(".parquet")]
+
+
 def _scan(part: int, view: FolderView, table: str) -> str:
     # DuckDB sizes a table by its first file. Given the empty one, it would join by hashing
     # every mention.
-    found = [view.files[name] for name in in_table(view.files, table) if name.endswith(".parquet")]
+    found = [view.files[name] for name in _parts(view, table)]
     largest_first = sorted(found, key=lambda file: -file.stat().st_size)
-    paths = [sql_string(glob.escape(str(file))) for file in largest_first]
+    paths = ", ".join(sql_string(glob.escape(str(file))) for file in largest_first)
     if not paths:
         raise UserError(f"{view.folder / table} has lost its files; restore them")
-    columns = "*"
-    if table == "documents" and (resets := read_resets(view.folder)):
-        latest = (
-            f"CASE WHEN commit_seq < {reset.commit_seq} THEN TIMESTAMPTZ '{reset.time}' END"
-            for reset in resets
-        )
-        columns = f"* REPLACE (least(processed_at, {', '.join(latest)}) AS processed_at)"
+    options = f"hive_partitioning = false, union_by_name = {table == 'rejects'}"
+    rows = f"SELECT {part} AS part, * FROM read_parquet([{paths}], {options})"
+    if table == "rejects":
+        # No file has this column before a job has upgraded the folder.
+        rows += " UNION ALL BY NAME SELECT NULL::VARCHAR AS doc_id WHERE false"
+    if table != "documents":
+        return f"FROM ({rows})"
+    latest = (
+        f"CASE WHEN commit_seq < {reset.commit_seq} THEN TIMESTAMPTZ '{reset.time}' END"
+        for reset in read_resets(view.folder)
+    )
+    true_time = f"least({', '.join(['processed_at', *latest])})"
     return (
-        f"SELECT {part} AS part, {columns} "
-        f"FROM read_parquet([{', '.join(paths)}], hive_partitioning = false)"
+        f"SELECT * REPLACE ({true_time} AS processed_at), stored.processed_at AS clock_time "
+        f"FROM ({rows}) stored"
     )

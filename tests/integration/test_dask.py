@@ -2,8 +2,9 @@
 
 import psutil
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, Security
 
+from newslink.pipeline.jobs import dask_cluster
 from newslink.pipeline.jobs.dask_cluster import share_gpus
 from tests import crashes, outputs
 from tests.integration.maven import free_ports
@@ -47,6 +48,19 @@ def test_own_workers_stay_on_loopback_and_one_can_be_killed(job, tmp_path):
     assert crashes.finish(process) == 0, (tmp_path / "log").read_text()
     assert_same_rows(output, local)
     assert not psutil.wait_procs(family[1:], timeout=30)[1]
+
+
+def test_own_workers_admit_no_client_that_lacks_the_key():
+    with dask_cluster.start(1, "cpu") as own:
+        place = own.scheduler.address.partition("://")[2]
+        assert own.submit(abs, -1).result() == 1
+        addresses = [f"tls://{place}", *own.nthreads()]
+        assert all(address.startswith("tls://") for address in addresses)
+        stranger = Security.temporary()
+        stranger.tls_ca_file = own.security.tls_ca_file
+        for address, security in [(f"tcp://{place}", Security()), (addresses[0], stranger)]:
+            with pytest.raises(OSError):
+                Client(address, security=security, timeout=1, set_as_default=False)
 
 
 def test_joins_a_running_cluster_and_leaves_it_running(job, tmp_path):

@@ -74,6 +74,7 @@ def test_the_daily_load_of_an_imported_day_changes_nothing(neo4j, days):
 def test_daily_loads_follow_the_tables(neo4j, tmp_path):
     days = TwoDays(tmp_path, "neo4j", label_prefix="News_")
     others = graph(neo4j)
+    neo4j.query("CREATE (:News_Entity {entity_id: 'Ada'})")
     neo4j.load(days.first)
     assert graph(neo4j, "News_") == expected_graph(days.first_articles)
 
@@ -84,16 +85,15 @@ def test_daily_loads_follow_the_tables(neo4j, tmp_path):
     neo4j.load(days.second)
     assert everything(neo4j) == loaded
 
-    # Old files cannot undo a correction, though they bring back a deleted document.
+    # Old files can undo neither a correction nor an erasure.
     neo4j.load(days.first)
-    undeleted = [each for each in days.first_articles if each["doc_id"] in days.gone]
-    assert graph(neo4j, "News_") == expected_graph(days.final_articles + undeleted)
+    assert graph(neo4j, "News_") == expected_graph(days.final_articles)
 
     neo4j.query("MATCH (e:News_Entity {entity_id: 'Right'}) CREATE (:Client)-[:WATCHES]->(e)")
     options = {"label_prefix": "News_", "min_score": 1.0, "nil": False}
     neo4j.load(export(days.folder, tmp_path / "strict", "neo4j", **options))
     assert graph(neo4j, "News_")["edges"] == []
-    assert graph(neo4j, "News_")["entities"] == [("Right", "Right")]
+    assert graph(neo4j, "News_")["entities"] == [("Ada", "Ada"), ("Right", "Right")]
     assert graph(neo4j) == others
 
 

@@ -117,7 +117,7 @@ def unpack(root):
     for folder in ("half", "finished"):
         for path in (root / folder).rglob("*"):
             if path.suffix in (".parquet", ".staged"):
-                _relocate_sources(path, root)
+                relocate_sources(path, root)
     return root
 
 
@@ -130,7 +130,7 @@ def replace_text(folder, old, new):
     return len(holding)
 
 
-def _relocate_sources(path, root):
+def relocate_sources(path, root):
     table = pq.ParquetFile(path).read()
     if "source" in table.column_names and table.num_rows:
         moved = [source.replace(str(MADE_IN), str(root)) for source in table["source"].to_pylist()]
@@ -165,7 +165,8 @@ class _WithKeys(dict):
 def assert_same_rows(output, expected):
     for table in TABLES:
         schemas = {pq.read_schema(path) for path in (output / table).glob("*.parquet")}
-        assert schemas == {ds.dataset(expected / table).schema}, table
+        [schema], released = schemas, ds.dataset(expected / table).schema
+        assert list(schema)[: len(released)] == list(released), table
         found, wanted = (_lasting_rows(folder, table) for folder in (output, expected))
         assert found == like(wanted), table
     documents = {row["record_id"]: row["n_mentions"] for row in rows(output, "documents")}
@@ -177,4 +178,8 @@ def assert_same_rows(output, expected):
 def _lasting_rows(output, table):
     order = ("source", "position", "doc_id", "field", "start_char")
     lasting = [{key: row[key] for key in row.keys() - _VARYING} for row in rows(output, table)]
+    for row in lasting:
+        if row.get("payload"):
+            # The release padded a short row of a CSV file.
+            row["payload"] = row["payload"].rstrip(",")
     return sorted(lasting, key=lambda row: [row[key] for key in order if key in row])

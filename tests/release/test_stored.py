@@ -110,7 +110,8 @@ def exported_rows(folder, root):
             files[path] = list(csv.DictReader(file))
     return {
         path.relative_to(folder): sorted(
-            ({key: moved(value) for key, value in row.items()} for row in rows),
+            # A revision has since come to sort by arrival.
+            ({k: moved(v) for k, v in row.items() if "revision" not in k} for row in rows),
             key=lambda row: list(map(str, row.values()))[:2],
         )
         for path, rows in files.items()

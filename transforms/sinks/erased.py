@@ -1,59 +1,66 @@
-"""What stands in the place of an erased document, and which rejects belong to one."""
+"""Which records belong to an erased article, and what stands in their place."""
 
-import json
-import re
-from collections.abc import Container, Iterator
+import importlib.util
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
 
-from newslink.models.core.records import Document, Reject
+from newslink.models.core.records import Document, Reject, stable_id
+from newslink.transforms.sinks.payloads import possible_ids
+from newslink.transforms.sources.former_ids import text_id, url_id
+from newslink.transforms.sources.html_text import html_to_text, looks_like_html
 
 ERASED = "erased"
-ERASED_DETAIL = "removed by newslink erase"
-
-_NAMED = re.compile(r' \(doc_id ("(?:[^"\\]|\\.)*")\)$')
-_JSON_VALUE = re.compile(r':\s*("(?:[^"\\]|\\.)*"|-?\d+(?=\s*[,}]))')
+_DETAIL = "removed by newslink erase"
 
 
-def detail_with_id(reject: Reject) -> str:
-    """The rejects table has no column for the id, so it goes here unless the payload shows it."""
-    if reject.doc_id is None or reject.doc_id in _values(reject.payload or ""):
-        return reject.detail
-    return f"{reject.detail} (doc_id {json.dumps(reject.doc_id, ensure_ascii=False)})"
+@dataclass(frozen=True)
+class ErasedIds:
+    ids: frozenset[str] = frozenset()
+    # The ids that other options would derive from the erased articles.
+    derived: frozenset[str] = frozenset()
+
+    def has_article(self, doc_id: str, title: str | None, text: str, url: str | None) -> bool:
+        if doc_id in self.ids or doc_id in self.derived:
+            return True
+        as_html = looks_like_html(text) and doc_id == text_id(title, text)
+        return not self.ids.isdisjoint(derived_ids(title, text, url, as_html=as_html))
+
+    def has_reject(self, doc_id: str | None, payload: str | None) -> bool:
+        ids: Collection[str] = [doc_id] if doc_id else list(possible_ids(payload or ""))
+        return not (self.ids.isdisjoint(ids) and self.derived.isdisjoint(ids))
+
+    def screened(self, item: Document | Reject) -> Document | Reject:
+        if not self.ids:
+            return item
+        if isinstance(item, Document):
+            is_erased = self.has_article(item.doc_id, item.title, item.text, item.url)
+        else:
+            is_erased = self.has_reject(item.doc_id, item.payload)
+        if is_erased or not self.ids.isdisjoint(item.former_ids):
+            return erased_record(item.source, item.position)
+        return item
 
 
-def names_any(detail: str, payload: str | None, doc_ids: Container[str]) -> bool:
-    """Whether a reject is of one of the documents.
-
-    For a record that could not be parsed, any whole JSON value or CSV cell may be its id.
-    """
-    if named := _NAMED.search(detail):
-        return any(value in doc_ids for value in _decoded(named[1]))
-    return any(value in doc_ids for value in _values(payload or ""))
-
-
-def screened(item: Document | Reject, doc_ids: Container[str]) -> Document | Reject:
-    """An erased record still counts as read, but nothing of it is kept."""
-    if isinstance(item, Document) or item.doc_id is not None:
-        is_erased = item.doc_id in doc_ids
-    else:
-        is_erased = names_any(item.detail, item.payload, doc_ids)
-    if is_erased:
-        return Reject(
-            source=item.source, position=item.position, reason=ERASED, detail=ERASED_DETAIL
-        )
-    return item
+def derived_ids(title: str | None, text: str, url: str | None, *, as_html: bool) -> Iterator[str]:
+    """What a record with no id is called, whichever of its columns are read."""
+    if url:
+        yield url_id(url)
+    if text:
+        yield text_id(title, text)
+        yield text_id("", text)
+    if text and as_html and importlib.util.find_spec("trafilatura"):
+        yield text_id(str(html_to_text(title or "")), str(html_to_text(text)))
 
 
-def _values(payload: str) -> Iterator[str]:
-    yield payload
-    if payload.lstrip("\ufeff \t").startswith(("{", "[")):
-        for value in _JSON_VALUE.findall(payload):
-            yield from _decoded(value)
-    else:
-        yield from (cell.strip() for cell in payload.split(","))
+def erased_record(source: str, position: int) -> Reject:
+    """It still counts as read, but nothing of it is kept."""
+    return Reject(source=source, position=position, reason=ERASED, detail=_DETAIL)
 
 
-def _decoded(value: str) -> Iterator[str]:
-    try:
-        yield str(json.loads(value, strict=False)).strip()
-    except ValueError:
-        return
+def erased_row(row: Mapping[str, Any]) -> dict[str, Any]:
+    """The row of `rejects` that takes the place of a stored document or reject."""
+    place = {name: row[name] for name in ("commit_seq", "source", "position")}
+    # The old record_id is a hash of the content, among other things.
+    record_id = stable_id(ERASED, *place.values())
+    return {"record_id": record_id, **place, "reason": ERASED, "detail": _DETAIL}

@@ -13,7 +13,6 @@ from newslink.models.core.records import (
     Reject,
     stable_id,
 )
-from newslink.transforms.sinks.erased import detail_with_id
 from newslink.transforms.sinks.schemas import TABLES
 
 Row = dict[str, Any]
@@ -45,7 +44,9 @@ def to_table(
     return pa.Table.from_pylist(rows, schema=TABLES[table])
 
 
-def _record_id(result: AnnotatedDocument, context: RowContext) -> str:
+def record_id(result: AnnotatedDocument | Reject, context: RowContext) -> str:
+    if isinstance(result, Reject):
+        return stable_id(result.source, result.position, context.reading, result.payload)
     # With the versions in it, two folders share an id only where they agree on its mentions.
     document = result.document
     origin = (document.source, document.position, context.reading)
@@ -56,7 +57,7 @@ def _record_id(result: AnnotatedDocument, context: RowContext) -> str:
 def _document_row(result: AnnotatedDocument, context: RowContext) -> Row:
     document = result.document
     return {
-        "record_id": _record_id(result, context),
+        "record_id": record_id(result, context),
         "commit_seq": context.commit_seq,
         "doc_id": document.doc_id,
         "doc_version": document.version,
@@ -78,12 +79,12 @@ def _document_row(result: AnnotatedDocument, context: RowContext) -> Row:
 
 
 def _mention_rows(result: AnnotatedDocument, context: RowContext) -> list[Row]:
-    record_id = _record_id(result, context)
+    key = record_id(result, context)
     return [
         {
-            "record_id": record_id,
+            "record_id": key,
             "commit_seq": context.commit_seq,
-            "mention_id": stable_id(record_id, mention.field, mention.start_char, mention.end_char),
+            "mention_id": stable_id(key, mention.field, mention.start_char, mention.end_char),
             "doc_id": result.document.doc_id,
             "field": mention.field,
             "start_char": mention.start_char,
@@ -108,17 +109,21 @@ def _mention_rows(result: AnnotatedDocument, context: RowContext) -> list[Row]:
 
 def _reject_row(reject: Reject, context: RowContext) -> Row:
     return {
-        "record_id": stable_id(reject.source, reject.position, context.reading, reject.payload),
+        "record_id": record_id(reject, context),
         "commit_seq": context.commit_seq,
         "source": reject.source,
         "position": reject.position,
         "reason": reject.reason,
-        "detail": _storable(detail_with_id(reject)),
+        "detail": _storable(reject.detail),
         "payload": None if reject.payload is None else _storable(reject.payload),
+        "doc_id": reject.doc_id and _escaped(reject.doc_id),
     }
 
 
 def _storable(text: str) -> str:
+    return _escaped(text[:MAX_PAYLOAD_CHARACTERS])[:MAX_PAYLOAD_CHARACTERS]
+
+
+def _escaped(text: str) -> str:
     """Parquet holds only valid UTF-8, and a reject is often one because it is not."""
-    escaped = text[:MAX_PAYLOAD_CHARACTERS].encode("utf-8", "backslashreplace").decode()
-    return escaped[:MAX_PAYLOAD_CHARACTERS]
+    return text.encode("utf-8", "backslashreplace").decode()

@@ -3,15 +3,19 @@
 import pyarrow as pa
 from pydantic import BaseModel
 
-FORMAT_VERSION = 1
-# Format 2 has the same tables, and a log that also holds fences, merges and erasures.
-NEWEST_FORMAT = 2
+# Format 1 has only commits in its log, and 2 also fences, merges and erasures. Format 3 adds
+# `rejects.doc_id`, and notes the arrival of files and the options of jobs.
+FORMAT_VERSION = 3
 FORMAT_FILE = "_format.json"
+# What marks the folder of an export.
+EXPORT_SUMMARY = "export.json"
 
 
 class OutputFormat(BaseModel):
     format: str = "newslink-output"
     version: int = FORMAT_VERSION
+    # Some tables may still be as an earlier format had them.
+    is_upgrading: bool = False
 
 
 _TIME = pa.timestamp("us", tz="UTC")
@@ -61,7 +65,7 @@ DOCUMENTS = pa.schema(
 )
 
 REJECTS = pa.schema(
-    [*_KEYS, *_ORIGIN, ("reason", pa.string()), ("detail", pa.string()), ("payload", pa.string())]
+    [*_KEYS, *_ORIGIN, *((name, pa.string()) for name in ("reason", "detail", "payload", "doc_id"))]
 )
 
 # In the order of publishing: a visible document always has its mentions.

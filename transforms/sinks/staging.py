@@ -4,9 +4,10 @@ A runner may run a task twice, as Dask does when a worker dies. So every file ha
 own, and counts only through its manifest, which says which tasks it holds.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import BinaryIO
 
 from pydantic import TypeAdapter, ValidationError
@@ -62,6 +63,17 @@ class FileManifest:
     # The numbers of the tasks whose rows are all in this part.
     tasks: list[int] = field(default_factory=list)
     tally: Tally = field(default_factory=Tally)
+    # No row is dated earlier.
+    began_at: datetime = field(default_factory=lambda: datetime.now(UTC))
+    # A hash of the ids of its records, in any order.
+    digest: str = ""
+    # By source: the range of the records' positions, and the present id for each former one.
+    positions: dict[str, tuple[int, int]] = field(default_factory=dict)
+    former_ids: dict[str, dict[str, str]] = field(default_factory=dict)
+
+    def new_ids(self, but_for: Container[str] = ()) -> dict[str, str]:
+        wanted = (ids for source, ids in self.former_ids.items() if source not in but_for)
+        return {former: new for ids in wanted for former, new in ids.items()}
 
     def file(self, table: str) -> str:
         # Not *.parquet, so that no recursive search of the output finds it.

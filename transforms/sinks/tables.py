@@ -1,38 +1,42 @@
 """`WriteTables` and `TableRows`."""
 
 import os
-import random
+import zlib
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from dataclasses import replace
 from datetime import UTC, datetime
+from typing import Any, BinaryIO
 
 import apache_beam as beam
-from apache_beam.io.filesystems import FileSystems
 from apache_beam.transforms.window import FixedWindows, GlobalWindows
 
+from newslink.models.core import files
 from newslink.models.core.errors import UserError
+from newslink.models.core.options import ModelOptions
 from newslink.models.core.records import AnnotatedDocument, Reject
 from newslink.transforms.batches import BATCH_ARTICLES, BATCH_CHARACTERS, ArticleBatch, characters
-from newslink.transforms.sinks.parquet import TableWriter
 from newslink.transforms.sinks.rows import Row, RowContext, to_rows
-from newslink.transforms.sinks.schemas import FORMAT_FILE, TABLES, OutputFormat
-from newslink.transforms.sinks.staging import FileManifest
+from newslink.transforms.sinks.schemas import TABLES
+from newslink.transforms.sinks.staging import FileManifest, create_staged
 from newslink.transforms.sinks.write import Write
-
-_EMPTY_FILE = "empty.parquet"
+from newslink.transforms.store.append import append, as_writer
+from newslink.transforms.store.history import StoredOptions
+from newslink.transforms.store.layout import INCOMING, empty_part
+from newslink.transforms.store.parts import list_parts
 
 
 class WriteTables(beam.PTransform):  # type: ignore[misc]
     """Writes the results of `AnnotateEntities` as the mentions, documents and rejects tables.
 
-    Workers write out of view, and a last step moves their files into the tables, so a bundle
-    that the runner retries adds its rows once. It gives the paths of those files. Unlike
-    `newslink run`, it keeps no record of progress: a job that fails starts from the beginning.
+    Workers write out of view, and a last step commits their files as `newslink run` does. It
+    leaves out erased articles, and records that the folder holds already, so a retry adds nothing.
+    It gives the paths of the files. A job that fails starts from the beginning.
 
     Args:
-        output: A folder, on any of Beam's file systems. `export` and `report` can read it.
+        output: A folder on a disk or in a bucket.
         store_text: Keep each article's text in `documents`.
-        append: Add to tables that already hold rows. Without it they are refused, since
-            running a pipeline twice would double its records.
+        append: Add to tables that already hold rows. Without it they are refused.
         window_seconds: For unbounded input, how often files are added.
         shards: For unbounded input, how many workers can write a window at once.
     """
@@ -54,7 +58,8 @@ class WriteTables(beam.PTransform):  # type: ignore[misc]
         self._shards = shards
 
     def expand(self, results: beam.PCollection) -> beam.PCollection:
-        if not self._append and _holds_rows(self.output):
+        path, options = files.folder_path(self.output), _options_behind(results)
+        if not self._append and _holds_rows(path):
             raise UserError(f"{self.output} already holds rows; name a new folder, or append")
         if results.is_bounded:
             results = results | "OneWindow" >> beam.WindowInto(GlobalWindows())
@@ -64,20 +69,20 @@ class WriteTables(beam.PTransform):  # type: ignore[misc]
             results = (
                 results
                 | "Window" >> beam.WindowInto(FixedWindows(self._window_seconds))
-                | "Shard" >> beam.WithKeys(_random_shard, self._shards)
+                | "Shard" >> beam.WithKeys(_shard, self._shards)
                 | "GatherWindow" >> beam.GroupByKey()
                 | "Unshard" >> beam.FlatMapTuple(lambda _, shard: shard)
             )
             gather = beam.combiners.ToList().without_defaults()
-        staging = FileSystems.join(self.output, "_staging")
+        write = Write(str(path / INCOMING), store_text=self._store_text, create=_create)
         return (
             results
             | "Batch"
             >> beam.BatchElements(BATCH_CHARACTERS, BATCH_CHARACTERS, element_size_fn=_size)
             | "Wrap" >> beam.Map(_as_batch)
-            | "Write" >> beam.ParDo(Write(staging, store_text=self._store_text))
+            | "Write" >> beam.ParDo(write)
             | "GatherManifests" >> gather
-            | "Publish" >> beam.FlatMap(_publish, self.output)
+            | "Publish" >> beam.FlatMap(_publish, str(path), options)
         )
 
 
@@ -103,37 +108,42 @@ class TableRows(beam.PTransform):  # type: ignore[misc]
 
 def lay_out(output: str) -> None:
     """Gives each table its schema, and marks the folder as one that newslink can read."""
-    if FileSystems.exists(FileSystems.join(output, FORMAT_FILE)):
-        return
-    for table in TABLES:
-        with FileSystems.create(FileSystems.join(output, table, _EMPTY_FILE)) as file:
-            TableWriter(file, table).close()
-    with FileSystems.create(FileSystems.join(output, FORMAT_FILE)) as file:
-        file.write(OutputFormat().model_dump_json().encode())
+    as_writer(files.folder_path(output), lambda _: None)
 
 
-def _holds_rows(output: str) -> bool:
-    patterns = [FileSystems.join(output, table, "part-*") for table in TABLES]
-    return any(match.metadata_list for match in FileSystems.match(patterns))
+def _holds_rows(path: files.Place) -> bool:
+    parts = list_parts(path) - set(map(empty_part, TABLES))
+    return any(part.partition("/")[2].startswith("part-") for part in parts)
 
 
-def _publish(manifests: list[FileManifest], output: str) -> Iterable[str]:
-    """Safe to run again after a failure: a file that has been moved is passed over."""
-    lay_out(output)
-    published = []
-    for table in TABLES:
-        for manifest in manifests:
-            if table in manifest.rows:
-                published.append(FileSystems.join(output, table, f"part-{manifest.part}.parquet"))
-                if FileSystems.exists(manifest.file(table)) or not FileSystems.exists(
-                    published[-1]
-                ):
-                    FileSystems.rename([manifest.file(table)], published[-1:])
-    return published
+def _options_behind(results: Any) -> StoredOptions | None:
+    """Those of the `AnnotateEntities` that the results come from, for the folder to remember."""
+    step = results.producer
+    while step:
+        outer = step
+        while outer:
+            if isinstance(options := getattr(outer.transform, "options", None), ModelOptions):
+                return StoredOptions.of(replace(options, lang=None))
+            outer = outer.parent
+        step = step.inputs[0].producer if step.inputs else None
+    return None
 
 
-def _random_shard(result: AnnotatedDocument | Reject, shards: int) -> int:
-    return random.randrange(shards)
+def _create(path: str) -> AbstractContextManager[BinaryIO]:
+    files.make_folder(files.place(path).parent)
+    return create_staged(path)
+
+
+def _publish(
+    manifests: list[FileManifest], output: str, options: StoredOptions | None
+) -> Iterable[str]:
+    return append(files.place(output), manifests, options)
+
+
+def _shard(result: AnnotatedDocument | Reject, shards: int) -> int:
+    """The same on every try."""
+    record = result if isinstance(result, Reject) else result.document
+    return zlib.crc32(ascii((record.source, record.position, record.doc_id)).encode()) % shards
 
 
 def _size(result: AnnotatedDocument | Reject) -> int:

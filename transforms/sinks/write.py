@@ -9,16 +9,15 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, BinaryIO
 
 import apache_beam as beam
-from apache_beam.io.filesystems import FileSystems
 from apache_beam.metrics import Metrics
 from apache_beam.utils.windowed_value import WindowedValue
 
-from newslink.models.core.records import AnnotatedDocument, Reject
+from newslink.models.core.records import AnnotatedDocument, Reject, stable_id
 from newslink.transforms.batches import METRICS_NAMESPACE, ArticleBatch
 from newslink.transforms.sinks.parquet import TableWriter
-from newslink.transforms.sinks.rows import RowContext, to_table
+from newslink.transforms.sinks.rows import RowContext, record_id, to_table
 from newslink.transforms.sinks.schemas import TABLES
-from newslink.transforms.sinks.staging import FileManifest
+from newslink.transforms.sinks.staging import FileManifest, create_staged
 
 # Of rows in memory; compressed, a file takes a third of this or less.
 _PART_BYTES = 1 << 30
@@ -30,11 +29,11 @@ CreateFile = Callable[[str], contextlib.AbstractContextManager[BinaryIO]]
 class Write(beam.DoFn):  # type: ignore[misc]
     """Writes a bundle's batches to new files in `staging`, and gives their `FileManifest`.
 
-    Nothing is in view until the driver commits the files, or `WriteTables` publishes them.
+    Nothing is in view until the driver or `WriteTables` commits the files.
     """
 
     def __init__(
-        self, staging: str, *, store_text: bool = True, create: CreateFile = FileSystems.create
+        self, staging: str, *, store_text: bool = True, create: CreateFile = create_staged
     ) -> None:
         self._staging = staging
         self._create = create
@@ -98,11 +97,18 @@ class _Part:
         self._writers: dict[str, TableWriter] = {}
         # The task that is partly written, and the index of its next batch.
         self._expected: tuple[int, int] | None = None
+        self._record_ids: set[str] = set()
 
     def add(self, batch: ArticleBatch[AnnotatedDocument], contexts: list[RowContext]) -> None:
         started = time.perf_counter()
+        results = list(zip(batch.items, contexts, strict=True))
+        if not batch.context:
+            # A user's pipeline may give one record twice.
+            results = [each for each in results if self._is_new(record_id(*each))]
+        for item, row_context in results:
+            self._note(item, row_context)
         for table in TABLES:
-            rows = to_table(zip(batch.items, contexts, strict=True), table)
+            rows = to_table(results, table)
             if rows.num_rows:
                 self._writer(table).write(rows)
                 self.size += rows.nbytes
@@ -121,6 +127,7 @@ class _Part:
         self.close()
         if self._expected:
             raise RuntimeError("the runner did not keep a task's batches together")
+        self._manifest.digest = stable_id(*sorted(self._record_ids))
         self._manifest.tally.spend("write", time.perf_counter() - started)
         for table, writer in self._writers.items():
             self._manifest.rows[table] = writer.rows
@@ -129,6 +136,21 @@ class _Part:
 
     def close(self) -> None:
         self._files.close()
+
+    def _is_new(self, key: str) -> bool:
+        is_new = key not in self._record_ids
+        self._record_ids.add(key)
+        return is_new
+
+    def _note(self, item: AnnotatedDocument | Reject, context: RowContext) -> None:
+        record, manifest = item if isinstance(item, Reject) else item.document, self._manifest
+        source, at = record.source, record.position
+        start, stop = manifest.positions.get(source, (at, at))
+        manifest.positions[source] = min(start, at), max(stop, at + 1)
+        manifest.began_at = min(manifest.began_at, context.processed_at)
+        if record.former_ids and record.doc_id:
+            ids = dict.fromkeys(record.former_ids, record.doc_id)
+            manifest.former_ids.setdefault(source, {}).update(ids)
 
     def _writer(self, table: str) -> TableWriter:
         if table not in self._writers:

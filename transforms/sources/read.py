@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import apache_beam as beam
@@ -16,8 +16,9 @@ from newslink.transforms.batches import (
     ArticleBatch,
     characters,
 )
-from newslink.transforms.sinks.erased import screened
+from newslink.transforms.sinks.erased import ErasedIds
 from newslink.transforms.sinks.staging import TaskContext
+from newslink.transforms.sources.column_report import column_counts
 from newslink.transforms.sources.units import OpenSource, SourceRange, Unit
 from newslink.transforms.tally import Tally
 
@@ -33,11 +34,13 @@ class Task:
 class Read(beam.DoFn):  # type: ignore[misc]
     """From a task to one batch or more. Records within `rejected` become rejects.
 
-    So do those with an id in `erased`, of which nothing is kept.
+    So do those of `erased` articles, of which nothing is kept.
     """
 
-    def __init__(self, rejected: Sequence[SourceRange] = (), erased: Collection[str] = ()) -> None:
-        self._erased = frozenset(erased)
+    def __init__(
+        self, rejected: Sequence[SourceRange] = (), erased: ErasedIds | None = None
+    ) -> None:
+        self._erased = erased or ErasedIds()
         self._rejected = rejected
 
     def setup(self) -> None:
@@ -67,8 +70,7 @@ class Read(beam.DoFn):  # type: ignore[misc]
         self._source.close()
 
     def _screen(self, item: Document | Reject) -> Document | Reject:
-        if self._erased:
-            item = screened(item, self._erased)
+        item = self._erased.screened(item)
         for rejected in self._rejected:
             if isinstance(item, Document) and rejected.holds(item.source, item.position):
                 return Reject.of(item, "rejected_range", f"named by --reject-range {rejected}")
@@ -78,6 +80,7 @@ class Read(beam.DoFn):  # type: ignore[misc]
 def _tally(items: Sequence[Document | Reject], warnings: Counter[str], started: float) -> Tally:
     """Takes the warnings so far, and leaves the counter empty for the next batch."""
     tally = Tally(warnings=warnings.copy(), seconds={"read": time.perf_counter() - started})
+    tally.columns = column_counts(items)
     warnings.clear()
     Metrics.counter(METRICS_NAMESPACE, "records_read").inc(len(items))
     for code, count in tally.warnings.items():

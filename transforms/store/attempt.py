@@ -11,7 +11,7 @@ import pyarrow as pa
 from newslink.models.core import files
 from newslink.transforms.sinks.parquet import TableWriter
 from newslink.transforms.sinks.schemas import TABLES
-from newslink.transforms.store.parts import committed_name, table_of
+from newslink.transforms.store.parts import committed_name, in_table, table_of
 from newslink.transforms.store.state import CommitRecord
 
 STAGING = "_staging"
@@ -26,6 +26,8 @@ class TableChange:
     path: files.Place
     names: list[str] = field(default_factory=list, kw_only=True)
     removed: list[str] = field(default_factory=list, kw_only=True)
+    # For a removed part, the new one that takes its place alone.
+    successors: dict[str, str] = field(default_factory=dict, kw_only=True)
 
     def add_part(self, name: str, rows: Iterable[pa.Table]) -> int:
         """Writes the rows as one part, unless there are none. Returns their number."""
@@ -34,6 +36,11 @@ class TableChange:
             self.names.append(name)
         return count
 
+    def replace_part(self, part: str, name: str, rows: Iterable[pa.Table]) -> None:
+        if self.add_part(name, rows):
+            self.successors[part] = name
+        self.removed.append(part)
+
 
 @dataclass
 class Attempt(TableChange):
@@ -41,6 +48,10 @@ class Attempt(TableChange):
 
     commit_seq: int
     processed_at: datetime
+
+    def __post_init__(self) -> None:
+        # `processed_at` rises with each task.
+        self.began_at = self.processed_at
 
     def add_file(self, table: str, file: files.Place) -> None:
         """Takes a finished Parquet file in this attempt's folder as the table's next."""
@@ -68,8 +79,11 @@ def publish(folder: files.Place, record: CommitRecord) -> None:
     if record.is_fence:
         return
     staging = folder / STAGING / record.attempt
+    # On a disk a successor is renamed over its part, so that no reader sees the rows of both.
+    swapped = record.successors if isinstance(folder, Path) else {}
+    plain = set(record.files).difference(swapped.values())
     for table in TABLES:
-        added = [name for name in record.files if table_of(name) == table]
+        added = in_table(plain, table)
         for name in added:
             # A staged file of a committed record goes only by arriving in its table.
             with contextlib.suppress(FileNotFoundError):
@@ -77,13 +91,26 @@ def publish(folder: files.Place, record: CommitRecord) -> None:
         if added:
             files.sync(folder / table)
     # A careless backup can lack the new parts, and then the old ones are all that is left.
-    if record.removed and all(files.exists(folder / name) for name in record.files):
+    if record.removed and all(files.exists(folder / name) for name in plain):
         for table in reversed(TABLES):
-            for name in record.removed:
-                if table_of(name) == table:
-                    files.remove(folder / name)
+            for part in in_table(record.removed, table):
+                if part not in swapped:
+                    files.remove(folder / part)
+                    continue
+                with contextlib.suppress(FileNotFoundError):
+                    files.rename(_staged(staging, swapped[part]), folder / part)
+                with contextlib.suppress(FileNotFoundError):
+                    files.rename(folder / part, folder / swapped[part])
             files.sync(folder / table)
     files.remove(staging)
+
+
+def unpublished_parts(folder: Path, record: CommitRecord) -> dict[str, Path]:
+    """Where a killed writer left the parts of its record that are not yet under their names."""
+    staging = folder / STAGING / record.attempt
+    midway = {name: folder / part for part, name in record.successors.items()}
+    staged = {name: _staged(staging, name) for name in record.files}
+    return {name: Path(str(at)) for name, at in (*midway.items(), *staged.items()) if at.exists()}
 
 
 def has_arrived(folder: files.Place, record: CommitRecord) -> bool:

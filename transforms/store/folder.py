@@ -9,7 +9,7 @@ import logging
 import threading
 import uuid
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any, Self
 
@@ -22,7 +22,7 @@ from newslink.models.core.errors import JobError
 from newslink.transforms.sinks.schemas import TABLES
 from newslink.transforms.sinks.staging import running_ranges
 from newslink.transforms.sources.units import SourceRange
-from newslink.transforms.store import clock, inventory, layout
+from newslink.transforms.store import clock, inventory, layout, upgrade
 from newslink.transforms.store.attempt import (
     STAGING,
     Attempt,
@@ -48,6 +48,7 @@ from newslink.transforms.store.state import (
 )
 
 COMMITS_A_CHECKPOINT = 100
+_PARTS_AN_UPGRADE = 1000
 _log = logging.getLogger(__name__)
 
 
@@ -60,10 +61,16 @@ class OutputFolder:
     Args:
         checked: Refuse a folder whose tables do not match its state.
         unfinished: Make a folder that nothing else will open until `finish` is called.
+        upgraded: Bring a checked folder of an earlier format up to this one.
     """
 
     def __init__(
-        self, location: str | files.Place, *, checked: bool = True, unfinished: bool = False
+        self,
+        location: str | files.Place,
+        *,
+        checked: bool = True,
+        unfinished: bool = False,
+        upgraded: bool = True,
     ) -> None:
         self.path = files.folder_path(location)
         self.state = State()
@@ -72,6 +79,7 @@ class OutputFolder:
         self.keep_after: int | None = None
         self._checked = checked
         self._unfinished = unfinished
+        self._upgraded = upgraded and checked
         self._log = CommitLog(self.path)
         self._held = ExitStack()
         # Commits and upkeep come from different threads.
@@ -82,7 +90,8 @@ class OutputFolder:
         self._unfolded: list[CommitRecord] = []
         self._latest: Attempt | None = None
         self._fence = 0
-        self._format = 0
+        # By when all records so far were published.
+        self._published_at: datetime | None = None
         # What the names of staging folders have begun with since the last recovery.
         self._turn = ""
         self._needs_recovery = True
@@ -99,18 +108,24 @@ class OutputFolder:
             self.recover()
             if self._unfinished:
                 layout.mark_unfinished(self.path, self._log)
-            self._format = layout.lay_out(self.path, self.state, self.scratch)
+            layout.lay_out(self.path, self.scratch)
             self._parts = list_parts(self.path)
             if self._checked:
                 self.check_tables()
             self.crashes.load(interrupted)
+            if self._upgraded and layout.needs_upgrade(self.path):
+                self._upgrade()
         except BaseException:
             self._held.close()
             raise
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self._held.close()
+    def __exit__(self, _: object, error: object, __: object) -> None:
+        with self._held:
+            if self.state.unpublished_since and not (error or self._needs_recovery):
+                # The next writer's first record says the same, of a later moment.
+                with suppress(TakenOverError, OSError):
+                    self.amend(TableChange(self.scratch()))
 
     def scratch(self) -> files.Place:
         """A new folder that workers can reach. It lasts until the next recovery at most."""
@@ -122,6 +137,10 @@ class OutputFolder:
         """Oldest first."""
         with self._mutex:
             return in_table(self._parts, table)
+
+    def unchanging(self) -> AbstractContextManager[object]:
+        """Meanwhile no other thread commits, or merges parts away."""
+        return self._mutex
 
     def newest_commit(self) -> tuple[int, datetime]:
         with self._mutex:
@@ -168,6 +187,7 @@ class OutputFolder:
                 attempt,
                 commit_seq=attempt.commit_seq,
                 processed_at=attempt.processed_at,
+                began_at=attempt.began_at if in_table(attempt.names, "documents") else None,
                 spans=list(ranges),
                 sources=advanced(self.state.sources, sources or {}, ranges),
                 **facts,
@@ -207,7 +227,11 @@ class OutputFolder:
             if self._parts:
                 self._parts = list_parts(self.path)
             self._turn = f"{self._fence}-{uuid.uuid4().hex[:8]}"
-            self._needs_recovery = False
+            self._needs_recovery, self._published_at = False, datetime.now(UTC)
+
+    def abandon(self) -> None:
+        """Writes nothing more, not even on leaving."""
+        self._needs_recovery = True
 
     def check_writer(self) -> None:
         if self._log.read().state().writer != self.state.writer:
@@ -274,20 +298,20 @@ class OutputFolder:
             attempt=change.path.name,
             files=change.names,
             removed=change.removed,
+            successors=change.successors,
+            published_at=self._published_at if self.state.unpublished_since else None,
             **fields,
         )
         if not self._parts.issuperset(record.removed):
             raise RuntimeError(f"some of {record.removed} have been replaced already")
         files.sync(change.path)
-        if self._format < layout.format_needed(record):
-            self._format = layout.write_format(self.path, layout.format_needed(record))
         # No record may follow one that is not wholly published.
         self._needs_recovery = True
         if not self._log.append(record):
             raise TakenOverError.of(self.path)
         self.state.apply(record)
         publish(self.path, record)
-        self._needs_recovery = False
+        self._needs_recovery, self._published_at = False, datetime.now(UTC)
         self._parts.update(record.files)
         self._parts.difference_update(record.removed)
         for part in record.removed:
@@ -296,6 +320,21 @@ class OutputFolder:
         if len(self._unfolded) >= COMMITS_A_CHECKPOINT:
             self._checkpoint()
         return record
+
+    def _upgrade(self) -> None:
+        """Earlier releases refuse the folder from the first step on. Any step can be repeated."""
+        layout.write_format(self.path, is_upgrading=True)
+        with readers_kept_out(self.path, wait=True):
+            parts = list(upgrade.old_rejects(self.path, self.parts("rejects")))
+        for start in range(0, len(parts), _PARTS_AN_UPGRADE):
+            change = TableChange(self.scratch())
+            for part in parts[start : start + _PARTS_AN_UPGRADE]:
+                upgrade.rewrite(self.path, part, change)
+            self.amend(change)
+        records = [*self.parts("documents"), *self.parts("rejects")]
+        if appended := upgrade.appended_sources(self.path, records):
+            self.amend(TableChange(self.scratch()), appended=appended)
+        layout.write_format(self.path)
 
     def _publish_again(self, record: CommitRecord) -> None:
         with ExitStack() as held:

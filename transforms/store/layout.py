@@ -6,30 +6,26 @@ from collections.abc import Callable
 from newslink.models.core import files
 from newslink.models.core.buckets import BucketPath
 from newslink.models.core.errors import UserError
-from newslink.transforms.sinks.schemas import (
-    FORMAT_FILE,
-    FORMAT_VERSION,
-    NEWEST_FORMAT,
-    TABLES,
-    OutputFormat,
-)
+from newslink.transforms.sinks.schemas import FORMAT_FILE, FORMAT_VERSION, TABLES, OutputFormat
 from newslink.transforms.store.attempt import READERS_LOCK, STAGING, write_parquet
 from newslink.transforms.store.log import CHECKPOINT_FILE, COMMITS, CommitLog
 from newslink.transforms.store.parts import committed_name, list_parts
 from newslink.transforms.store.state import (
     UNFINISHED_FILE,
-    CommitRecord,
-    State,
     check_output_folder,
 )
 
 RUNS = "_runs"
+# What the workers of `WriteTables` have written. No recovery clears it: they hold no lock.
+INCOMING = "_incoming"
+APPEND_LOCK = "_incoming.lock"
+WINDOWS = "_windows"
 _LOCK = "_lock"
 # A writer leaves these before the format file.
-_FIRST_NAMES = (_LOCK, COMMITS, "lost+found")
+_FIRST_NAMES = (_LOCK, COMMITS, INCOMING, APPEND_LOCK, "lost+found")
 OWN_NAMES = {
     *(*TABLES, *_FIRST_NAMES, STAGING, RUNS, READERS_LOCK, FORMAT_FILE, CHECKPOINT_FILE),
-    *("_clock.json", "_crashes.json"),
+    *(WINDOWS, "_clock.json", "_crashes.json"),
 }
 
 
@@ -79,12 +75,10 @@ def mark_unfinished(path: files.Place, log: CommitLog) -> None:
         files.write(path / UNFINISHED_FILE, b"", durable=True)
 
 
-def lay_out(path: files.Place, state: State, scratch: Callable[[], files.Place]) -> int:
-    """Makes what is missing. Returns the folder's format."""
-    content = files.read_if_present(path / FORMAT_FILE)
-    version = OutputFormat.model_validate_json(content).version if content else 0
-    if version < format_needed(state):
-        version = write_format(path, format_needed(state))
+def lay_out(path: files.Place, scratch: Callable[[], files.Place]) -> None:
+    """Makes what is missing."""
+    if not files.exists(path / FORMAT_FILE):
+        write_format(path)
     for name in (COMMITS, STAGING, RUNS):
         files.make_folder(path / name)
     names = files.names(path)
@@ -95,18 +89,16 @@ def lay_out(path: files.Place, state: State, scratch: Callable[[], files.Place])
         write_parquet(folder / (path / empty_part(table)).name, table, [])
         files.rename_folder(folder, path / table)
         files.sync(path)
-    return version
 
 
-def format_needed(last: State | CommitRecord) -> int:
-    """A folder keeps format 1, which older releases can open, while its log has only commits."""
-    return FORMAT_VERSION if last.entry == last.commit_seq else NEWEST_FORMAT
+def needs_upgrade(path: files.Place) -> bool:
+    stored = OutputFormat.model_validate_json(files.read(path / FORMAT_FILE))
+    return stored.version < FORMAT_VERSION or stored.is_upgrading
 
 
-def write_format(path: files.Place, version: int) -> int:
-    content = OutputFormat(version=version).model_dump_json().encode()
+def write_format(path: files.Place, *, is_upgrading: bool = False) -> None:
+    content = OutputFormat(is_upgrading=is_upgrading).model_dump_json().encode()
     files.write(path / FORMAT_FILE, content, durable=True)
-    return version
 
 
 def remove_temporary_files(path: files.Place) -> None:

@@ -16,10 +16,13 @@ import pyarrow.parquet as pq
 from newslink.models.core import files
 from newslink.models.core.buckets import BucketError
 from newslink.models.core.errors import UserError
-from newslink.transforms.sinks.schemas import TABLES
+from newslink.transforms.sinks.payloads import split_detail
+from newslink.transforms.sinks.schemas import REJECTS, TABLES
 
 _PART = re.compile(r"\w+/part-(\d{12})-(?:\d{5}|tier(\d+)-[0-9a-f]+)\.parquet")
 _ROWS_A_READ = 256
+_BYTES_A_READ = 8 << 20
+_OLD_REJECTS = REJECTS.names[:-1]
 
 
 class UnreadablePartError(UserError):
@@ -69,15 +72,20 @@ def in_table(parts: Iterable[str], table: str) -> list[str]:
     return sorted(part for part in parts if table_of(part) == table)
 
 
+def open_part(folder: files.Place, part: str) -> contextlib.AbstractContextManager[pq.ParquetFile]:
+    return _open(folder / part, part)
+
+
 @contextlib.contextmanager
-def open_part(folder: files.Place, part: str) -> Iterator[pq.ParquetFile]:
-    path = folder / part
+def _open(path: files.Place, part: str) -> Iterator[pq.ParquetFile]:
+    table = table_of(part)
     try:
         with (
             files.open_to_read(path) as stream,
             pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False) as file,
         ):
-            if file.schema_arrow.names != TABLES[table_of(part)].names:
+            names = file.schema_arrow.names
+            if names != TABLES[table].names and (table, names) != ("rejects", _OLD_REJECTS):
                 raise UnreadablePartError(f"{path} does not have the columns of its table", part)
             yield file
     except BucketError:
@@ -96,10 +104,31 @@ def read_parts(
 ) -> Iterator[pa.Table]:
     """A few rows at a time. Row groups that have no row of `commits` may be left out."""
     for part in parts:
-        with open_part(folder, part) as file:
-            groups = None if commits is None else _groups_with(file.metadata, commits)
-            for batch in file.iter_batches(_ROWS_A_READ, groups, columns, use_threads=False):
-                yield pa.Table.from_batches([batch])
+        yield from read_file(folder / part, part, columns, commits=commits)
+
+
+def read_file(
+    path: files.Place, part: str, columns: list[str] | None = None, *, commits: range | None = None
+) -> Iterator[pa.Table]:
+    """The same for a part that lies elsewhere. `part` may be only its table's name."""
+    with _open(path, part) as file:
+        footer = file.metadata
+        lacks_ids = not columns and file.schema_arrow.names == _OLD_REJECTS
+        groups = range(footer.num_row_groups) if commits is None else _groups_with(footer, commits)
+        # One at a time, since a batch across row groups could hold hundreds of long articles.
+        for number in groups:
+            group = footer.row_group(number)
+            fitting = _BYTES_A_READ * group.num_rows // max(group.total_byte_size, 1)
+            size = max(1, min(_ROWS_A_READ, fitting))
+            for batch in file.iter_batches(size, [number], columns, use_threads=False):
+                yield _with_ids(batch) if lacks_ids else pa.Table.from_batches([batch])
+
+
+def _with_ids(rejects: pa.RecordBatch) -> pa.Table:
+    rows = rejects.to_pylist()
+    for row in rows:
+        row["detail"], row["doc_id"] = split_detail(row["detail"], row["payload"])
+    return pa.Table.from_pylist(rows, REJECTS)
 
 
 def _groups_with(footer: pq.FileMetaData, commits: range) -> list[int]:

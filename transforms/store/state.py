@@ -8,12 +8,15 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from newslink.models.core import files
 from newslink.models.core.errors import UserError
-from newslink.transforms.sinks.schemas import FORMAT_FILE, NEWEST_FORMAT, OutputFormat
+from newslink.transforms.sinks.erased import ErasedIds
+from newslink.transforms.sinks.schemas import FORMAT_FILE, FORMAT_VERSION, OutputFormat
 from newslink.transforms.sources.units import SourceRange
+from newslink.transforms.store.history import Arrival, Interval, StoredOptions, extended, thinned
 from newslink.transforms.store.parts import last_commit
 
 # Present while `compact` is filling a folder.
 UNFINISHED_FILE = "_unfinished"
+_BATCHES_KEPT = 100
 
 
 class SourceState(BaseModel):
@@ -31,6 +34,9 @@ class SourceState(BaseModel):
     @property
     def is_file(self) -> bool:
         return "checksum" in self.notes
+
+    def with_notes(self, **notes: str | int) -> "SourceState":
+        return self.model_copy(update={"notes": {**self.notes, **notes}})
 
 
 class CommitRecord(BaseModel):
@@ -54,6 +60,18 @@ class CommitRecord(BaseModel):
     erased: dict[str, datetime] = {}
     expired_before: int = 0
     kb_versions: set[str] | None = None
+    # The rest came with format 3. Those that `State` has too are added to it.
+    successors: dict[str, str] = {}
+    # When the batch of this record began, and by when the documents of earlier ones were in view.
+    began_at: datetime | None = None
+    published_at: datetime | None = None
+    intervals: list[Interval] = []
+    arrivals: dict[str, list[Arrival]] = {}
+    options: StoredOptions | None = None
+    derived_ids: set[str] = set()
+    new_ids: dict[str, str] = {}
+    appended: dict[str, int] = {}
+    appended_batches: list[str] = []
 
     def model_post_init(self, _: Any) -> None:
         self.entry = self.entry or self.commit_seq
@@ -74,6 +92,20 @@ class State(BaseModel):
     expired_before: int = 0
     # The KBs that current documents may have been linked with. Version 0.1.0 did not note them.
     kb_versions: set[str] | None = None
+    # While documents were dated but out of view; and the start of one that has no end yet.
+    intervals: list[Interval] = []
+    unpublished_since: datetime | None = None
+    # By source.
+    arrivals: dict[str, list[Arrival]] = {}
+    options: StoredOptions | None = None
+    # The ids that other options would derive from the erased articles.
+    derived_ids: set[str] = set()
+    # From an id that was derived for an article to the one that its record has since given.
+    new_ids: dict[str, str] = {}
+    # `WriteTables` may have added any record of a source before this position.
+    appended: dict[str, int] = {}
+    # Its latest batches, which a runner may hand in again.
+    appended_batches: list[str] = []
 
     def model_post_init(self, _: Any) -> None:
         self.entry = self.entry or self.commit_seq
@@ -81,6 +113,7 @@ class State(BaseModel):
     def apply(self, record: CommitRecord) -> None:
         if record.starts_afresh:
             self.sources, self.erased, self.expired_before = {}, {}, 0
+            self.arrivals, self.derived_ids, self.new_ids, self.appended = {}, set(), {}, {}
         self.entry = record.entry
         self.commit_seq = record.commit_seq
         self.processed_at = record.processed_at
@@ -90,10 +123,34 @@ class State(BaseModel):
         if record.is_fence:
             self.writer = record.attempt
         self._note_kbs(record)
+        self._note_history(record)
         if self.file_counts is not None:
             for paths, change in ((record.files, 1), (record.removed, -1)):
                 for table in (path.partition("/")[0] for path in paths if last_commit(path)):
                     self.file_counts[table] = self.file_counts.get(table, 0) + change
+
+    def erased_ids(self) -> ErasedIds:
+        return ErasedIds(frozenset(self.erased), frozenset(self.derived_ids))
+
+    def all_intervals(self) -> list[Interval]:
+        since = self.unpublished_since
+        return [*self.intervals, *([(since, datetime.now(UTC))] if since else [])]
+
+    def _note_history(self, record: CommitRecord) -> None:
+        self.intervals += record.intervals
+        if self.unpublished_since and record.published_at:
+            self.intervals.append((self.unpublished_since, record.published_at))
+            self.unpublished_since = None
+        self.intervals = thinned(self.intervals)
+        self.unpublished_since = self.unpublished_since or record.began_at
+        for source, arrivals in record.arrivals.items():
+            self.arrivals[source] = extended(self.arrivals.get(source, []), arrivals)
+        self.options = record.options or self.options
+        self.derived_ids |= record.derived_ids
+        self.new_ids.update(record.new_ids)
+        for source, stop in record.appended.items():
+            self.appended[source] = max(stop, self.appended.get(source, 0))
+        self.appended_batches = [*self.appended_batches, *record.appended_batches][-_BATCHES_KEPT:]
 
     def _note_kbs(self, record: CommitRecord) -> None:
         adds_documents = any(path.startswith("documents/") for path in record.files)
@@ -137,9 +194,9 @@ def check_output_folder(location: str | files.Place) -> files.Place:
         version = OutputFormat.model_validate_json(files.read(path / FORMAT_FILE)).version
     except ValidationError as error:
         raise UserError(f"{path / FORMAT_FILE} is damaged") from error
-    if not 1 <= version <= NEWEST_FORMAT:
+    if not 1 <= version <= FORMAT_VERSION:
         raise UserError(
             f"{location} has output format {version}, and this newslink knows only those up to "
-            f"{NEWEST_FORMAT}; upgrade newslink"
+            f"{FORMAT_VERSION}; upgrade newslink"
         )
     return path

@@ -1,33 +1,22 @@
 """`newslink export`."""
 
 import sys
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option, Typer
 
+from newslink.pipeline.cli.folder_flags import DEFAULT_MEMORY_MB, KbFlag, MemoryFlag, TrustIdsFlag
 from newslink.pipeline.graph.export.options import (
     DEFAULT_BASE_IRI,
-    DEFAULT_MEMORY_MB,
     ExportOptions,
     Format,
     parse_time,
-    read_document_ids,
 )
-
-KbFlag = Annotated[
-    str | None,
-    Option(
-        "--kb",
-        help="The KB that describes the entities. [default: the shipped KB, if the articles "
-        "were annotated with it]",
-    ),
-]
 
 _NEXT_STEP = {
     "parquet": "To load it into ladybug, run the statements in {}/load.cypher.",
     "neo4j": "For a new database run {0}/import.sh; for a running one, see {0}/load.cypher.",
-    "rdf": "Load {0}/graph.nt; if the store holds earlier exports, run {0}/retract.ru first.",
+    "rdf": "Run {0}/retract.ru, and if that succeeds, load {0}/graph.nt.",
 }
 
 
@@ -44,16 +33,12 @@ def export(
     ] = None,
     min_score: Annotated[float, Option(help="Leave out links that score below this.")] = 0.0,
     nil: Annotated[bool, Option(help="Make nodes of unlinked names too.")] = True,
-    delete: Annotated[
-        Path | None, Option(metavar="FILE", help="Document ids to delete, one a line.")
-    ] = None,
     label_prefix: Annotated[
         str, Option(help="Put this before Document, Entity and MENTIONS.")
     ] = "",
     base_iri: Annotated[str, Option(help="What the IRIs of nodes begin with.")] = DEFAULT_BASE_IRI,
-    memory_mb: Annotated[
-        int, Option(min=100, help="Working memory; the rest spills to disk under OUT.")
-    ] = DEFAULT_MEMORY_MB,
+    trust_ids: TrustIdsFlag = False,
+    memory_mb: MemoryFlag = DEFAULT_MEMORY_MB,
 ) -> None:
     """Write documents, entities and the edges between them for a graph store."""
     from newslink.pipeline.graph.export.job import export_graph
@@ -65,7 +50,7 @@ def export(
         until=parse_time("--until", until),
         min_score=min_score,
         nil=nil,
-        deleted_ids=read_document_ids(delete) if delete else frozenset(),
+        trust_ids=trust_ids,
         label_prefix=label_prefix,
         base_iri=base_iri,
         memory_mb=memory_mb,
@@ -79,7 +64,7 @@ def export(
     if counts.stories < counts.documents:
         print(f"With near-copies taken together, they are {counts.stories:,} stories.")
     if counts.kb_version is None and counts.entities > counts.nil_entities:
-        print("Give --kb to take the entities' types, descriptions and properties from your KB.")
+        print("The folder does not know its KB: give --kb for descriptions, properties and merges.")
     if counts.superseded:
         print(f"Left out {counts.superseded:,} superseded versions, which have the same doc_id.")
     if counts.future_dated:
@@ -90,12 +75,6 @@ def export(
         )
     if counts.deleted:
         print(f"Loading it deletes up to {counts.deleted:,} documents.")
-    if unknown := counts.unknown_deleted_ids:
-        print(
-            f"newslink: {len(unknown):,} of the ids in {delete} match no document in these "
-            f"folders, such as {unknown[0]!r}",
-            file=sys.stderr,
-        )
     print(_NEXT_STEP[format].format(output))
 
 

@@ -8,9 +8,13 @@ from typer import Argument, Option, Typer, echo
 
 from newslink.models.core.errors import JobError, UserError
 from newslink.models.core.options import ModelOptions
+from newslink.pipeline.cli.folder_flags import (
+    DEFAULT_MEMORY_MB,
+    MemoryFlag,
+    with_folder_model_flags,
+)
 from newslink.pipeline.cli.job_flags import source_range
 from newslink.pipeline.cli.logs import log_to_stderr
-from newslink.pipeline.cli.model_flags import with_model_flags
 from newslink.pipeline.cli.restart import restarted_on_gpu_failure
 from newslink.pipeline.graph.export.options import parse_time
 from newslink.pipeline.jobs.options import JobOptions
@@ -20,7 +24,7 @@ def register(app: Typer) -> None:
     app.command()(relink)
 
 
-@with_model_flags
+@with_folder_model_flags("folder", of_stored_text=True)
 def relink(
     folder: Annotated[str, Argument(metavar="DIR", help="The output of run or stream.")],
     model: ModelOptions,
@@ -28,7 +32,7 @@ def relink(
         list[str] | None, Option(help="Documents whose title or text has this name; repeatable.")
     ] = None,
     stale: Annotated[
-        bool, Option("--stale", help="All documents of another model or KB than those given.")
+        bool, Option("--stale", help="All documents of another model or KB than this run's.")
     ] = False,
     since: Annotated[
         str | None, Option(metavar="T", help="Only those processed at T or later (UTC).")
@@ -46,6 +50,7 @@ def relink(
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Join the Dask cluster with this scheduler.")
     ] = None,
+    memory_mb: MemoryFlag = DEFAULT_MEMORY_MB,
     as_json: Annotated[bool, Option("--json", help="Print the summary as JSON.")] = False,
 ) -> None:
     """Annotate stored documents again, with a new KB or model. Run it again to resume."""
@@ -56,7 +61,11 @@ def relink(
     from newslink.pipeline.jobs.relink.choice import Wanted
     from newslink.pipeline.jobs.relink.job import relink_folder, summary_lines
 
-    wanted = Wanted(names=() if stale else tuple(name or ()), since=parse_time("--since", since))
+    wanted = Wanted(
+        names=() if stale else tuple(name or ()),
+        since=parse_time("--since", since),
+        memory_mb=memory_mb,
+    )
     job = JobOptions(
         rejected=tuple(map(source_range, reject_range or ())),
         workers=workers,

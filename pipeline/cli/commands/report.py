@@ -4,8 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from newslink.pipeline.cli.commands.export import KbFlag
-from newslink.pipeline.graph.export.options import DEFAULT_MEMORY_MB
+from newslink.pipeline.cli.folder_flags import DEFAULT_MEMORY_MB, KbFlag, MemoryFlag, TrustIdsFlag
 
 
 def report(
@@ -17,15 +16,20 @@ def report(
         Option(metavar="ID", help="Show the newest articles that name this entity; repeatable."),
     ] = None,
     kb: KbFlag = None,
-    memory_mb: Annotated[
-        int, Option(min=100, help="Working memory; the rest spills to disk beside the page.")
-    ] = DEFAULT_MEMORY_MB,
+    trust_ids: TrustIdsFlag = False,
+    memory_mb: MemoryFlag = DEFAULT_MEMORY_MB,
 ) -> None:
     """Write one HTML page of counts, top names, rejects and sample articles."""
     from newslink.pipeline.graph.report.page import write_report
 
     write_report(
-        folders, output, samples=samples, entities=entity or (), kb=kb, memory_mb=memory_mb
+        folders,
+        output,
+        samples=samples,
+        entities=entity or (),
+        kb=kb,
+        trust_ids=trust_ids,
+        memory_mb=memory_mb,
     )
     print(f"Wrote {output}")
 

@@ -12,21 +12,21 @@ from typer import Argument, Option
 
 from newslink.models.core.errors import JobError, UserError
 from newslink.models.core.options import ModelOptions
+from newslink.pipeline.cli.folder_flags import with_folder_model_flags
 from newslink.pipeline.cli.job_flags import with_job_flags
 from newslink.pipeline.cli.logs import log_to_stderr
-from newslink.pipeline.cli.model_flags import with_model_flags
 from newslink.pipeline.cli.restart import restarted_on_gpu_failure
 from newslink.pipeline.jobs.options import JobOptions
 
 
-@with_model_flags
+@with_folder_model_flags("output")
 @with_job_flags
 def run(
     arguments: Annotated[
         list[str],
         Argument(
             metavar="INPUT... [-- BEAM_OPTIONS]",
-            help="Parquet, JSON Lines or CSV files, folders or globs.",
+            help="Parquet, Arrow, JSON or CSV files, folders or globs.",
         ),
     ],
     output: Annotated[

@@ -4,14 +4,13 @@ import itertools
 from dataclasses import dataclass
 from pathlib import Path
 
-import pyarrow as pa
-
 from newslink.models.core.errors import UserError
 from newslink.models.kb import KnowledgeBase
 from newslink.pipeline.graph.export.facts import build_facts, property_names
 from newslink.pipeline.graph.export.options import ExportOptions
 from newslink.pipeline.graph.export.properties import Properties, create_with_properties
 from newslink.pipeline.graph.export.stories import build_copies
+from newslink.pipeline.graph.export.window import choose_documents
 from newslink.pipeline.graph.knowledge import follow_replaced_ids
 from newslink.pipeline.store.snapshot import Snapshot
 from newslink.transforms.store.clock import MOST_DRIFT
@@ -19,26 +18,7 @@ from newslink.transforms.store.clock import MOST_DRIFT
 # DuckDB cannot spill lists while it gathers them, so edges are built a slice at a time.
 MENTIONS_A_SLICE = 200_000
 
-# Whatever the window, so that a graph which missed one export still drops what was erased.
-_DELETED = "CREATE TABLE deleted AS FROM listed UNION SELECT doc_id FROM erased ORDER BY doc_id"
-
-# The newest version is chosen before the window is applied, so that exporting an old day
-# again cannot undo a later correction. `revision` sorts as versions do; a load compares it.
-_CHOSEN = """
-CREATE TABLE chosen AS
-SELECT part, doc_id, title, url, lang, published_at, updated_at, processed_at, source, position,
-    record_id, doc_version, model_version, kb_version, n_mentions, extra,
-    concat_ws('/', coalesce(strftime(updated_at, '%Y%m%dT%H%M%S.%f'), '0'),
-        strftime(processed_at, '%Y%m%dT%H%M%S.%f'), printf('%019d', position)) AS revision
-FROM current_documents ANTI JOIN deleted USING (doc_id)
-WHERE ($since IS NULL OR processed_at >= $since) AND ($until IS NULL OR processed_at < $until)
-ORDER BY doc_id
-"""
-
-_DOCUMENTS = """
-SELECT chosen.* EXCLUDE (part, n_mentions), coalesce(story_id, doc_version) AS story_id
-FROM chosen LEFT JOIN copies USING (doc_version) ORDER BY doc_id
-"""
+_DOCUMENTS = "SELECT * EXCLUDE (part, n_mentions) FROM chosen ORDER BY doc_id"
 
 # Of all documents, so that a property is cleared where a correction no longer has it.
 _KEPT_COLUMNS = "SELECT DISTINCT unnest(map_keys(extra)) FROM all_documents"
@@ -128,10 +108,7 @@ SELECT (SELECT count(*) FROM chosen) AS documents,
     (SELECT count(*) FROM all_documents SEMI JOIN chosen USING (doc_id))
         - (SELECT count(*) FROM chosen) AS superseded,
     (SELECT count(*) FROM current_documents WHERE processed_at > now() + $drift) AS future_dated,
-    (SELECT count(*) FROM deleted) AS deleted,
-    (SELECT list(doc_id ORDER BY doc_id)
-        FROM listed ANTI JOIN all_documents USING (doc_id) ANTI JOIN erased USING (doc_id)
-    ) AS unknown_deleted_ids
+    (SELECT count(*) FROM deleted) AS deleted
 """
 
 
@@ -147,7 +124,6 @@ class GraphCounts:
     superseded: int
     future_dated: int
     deleted: int
-    unknown_deleted_ids: list[str] | None
     # Of the KB that described the entities.
     kb_version: str | None
 
@@ -155,14 +131,11 @@ class GraphCounts:
 def build_graph(
     snapshot: Snapshot, options: ExportOptions, kb: KnowledgeBase | None, scratch: Path
 ) -> tuple[GraphCounts, Properties]:
-    listed = pa.table({"doc_id": pa.array(list(options.deleted_ids), pa.string())})
-    snapshot.register("listed", listed)
-    snapshot.execute(_DELETED)
-    snapshot.execute(_CHOSEN, {"since": options.since, "until": options.until})
     follow_replaced_ids(snapshot, kb)
+    build_copies(snapshot, scratch)
+    choose_documents(snapshot, options)
     snapshot.execute(_KEPT_MENTIONS.format(nil=options.nil, score=options.min_score))
     _check_mentions_are_whole(snapshot)
-    build_copies(snapshot, scratch)
     snapshot.execute(_NAMINGS)
     build_facts(snapshot, kb)
     snapshot.execute(_DESCRIBED)
@@ -170,6 +143,7 @@ def build_graph(
     properties = Properties(
         create_with_properties(snapshot, "documents", _DOCUMENTS, kept_columns),
         create_with_properties(snapshot, "entities", "FROM described", property_names(kb)),
+        has_kb=kb is not None,
     )
     _build_edges(snapshot)
     counts = snapshot.rows(_COUNTS, drift=MOST_DRIFT)[0]

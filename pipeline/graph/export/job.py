@@ -11,13 +11,15 @@ from newslink.pipeline.graph.export.graph import GraphCounts, build_graph
 from newslink.pipeline.graph.export.neo4j import write_neo4j
 from newslink.pipeline.graph.export.options import ExportOptions
 from newslink.pipeline.graph.export.parquet import write_parquet
+from newslink.pipeline.graph.export.publish import publish
 from newslink.pipeline.graph.export.rdf import write_rdf
 from newslink.pipeline.graph.knowledge import open_kb
-from newslink.pipeline.graph.scratch import scratch_folder
+from newslink.pipeline.store.identity import check_identity
+from newslink.pipeline.store.scratch import scratch_folder
 from newslink.pipeline.store.snapshot import check_paths, open_snapshot
+from newslink.pipeline.store.windows import note_early_end
 
 FORMAT_VERSION = 1
-SUMMARY = "export.json"
 
 _WRITERS = {"neo4j": write_neo4j, "parquet": write_parquet, "rdf": write_rdf}
 
@@ -27,15 +29,18 @@ def export_graph(
 ) -> GraphCounts:
     """Leaves an earlier export in `destination` as it was until the new files are complete."""
     folders, output = check_paths(locations, destination)
+    note_early_end(folders, options.until)
     try:
         with scratch_folder(output, ".export-") as scratch:
             staging = scratch / "files"
             staging.mkdir()
             with open_snapshot(folders, scratch, options.memory_mb) as snapshot:
+                if not options.trust_ids:
+                    check_identity(snapshot)
                 with open_kb(snapshot, options.kb) as kb:
                     counts, properties = build_graph(snapshot, options, kb, scratch)
                 _WRITERS[options.format](snapshot, staging, output, options, properties)
-            _publish(staging, output, _summary(options, counts))
+            publish(staging, output, options.format, _summary(options, counts))
     except BucketError:
         raise
     except OSError as error:
@@ -45,17 +50,6 @@ def export_graph(
 
 def _summary(options: ExportOptions, counts: GraphCounts) -> str:
     settings = dataclasses.asdict(options)
-    del settings["deleted_ids"], settings["memory_mb"]
+    del settings["trust_ids"], settings["memory_mb"]
     summary = {"format_version": FORMAT_VERSION, **settings, **dataclasses.asdict(counts)}
     return json.dumps(summary, indent=2, default=lambda time: time.isoformat()) + "\n"
-
-
-def _publish(staging: Path, output: Path, summary: str) -> None:
-    """The summary is absent while old and new files are mixed."""
-    (output / SUMMARY).unlink(missing_ok=True)
-    for file in [path for path in staging.rglob("*") if path.is_file()]:
-        destination = output / file.relative_to(staging)
-        destination.parent.mkdir(exist_ok=True)
-        file.replace(destination)
-    (staging / SUMMARY).write_text(summary, encoding="utf-8")
-    (staging / SUMMARY).replace(output / SUMMARY)

@@ -51,7 +51,7 @@ def write_neo4j(
     (staging / "bulk").mkdir()
     (staging / "daily").mkdir()
     readers = {}
-    for name, table in {**_FILES, "deleted": "deleted"}.items():
+    for name, table in {**_FILES, "deleted": "deleted", "erased": "erased_ids"}.items():
         types = {
             column["column_name"]: _TYPES[column["column_type"]]
             for column in snapshot.rows(f"DESCRIBE {table}")
@@ -67,7 +67,13 @@ def write_neo4j(
     write_statements("neo4j-import.sh.jinja", staging / "import.sh", options)
     (staging / "import.sh").chmod(0o755)
     write_statements("neo4j-constraints.cypher.jinja", staging / "constraints.cypher", options)
-    write_statements("neo4j-load.cypher.jinja", staging / "load.cypher", options, files=readers)
+    write_statements(
+        "neo4j-load.cypher.jinja",
+        staging / "load.cypher",
+        options,
+        files=readers,
+        has_kb=properties.has_kb,
+    )
 
 
 def _check_ids(snapshot: Snapshot) -> None:
@@ -78,7 +84,7 @@ def _check_ids(snapshot: Snapshot) -> None:
         if too_long:
             raise UserError(
                 f"Neo4j takes ids of up to {MAX_ID_BYTES:,} bytes, and the {key} that begins "
-                f"{too_long[:60]!r} is longer; --delete leaves a document out"
+                f"{too_long[:60]!r} is longer; `newslink erase` removes a document"
             )
 
 

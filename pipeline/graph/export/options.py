@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Literal
 
 from newslink.models.core.errors import UserError
+from newslink.pipeline.store.limits import DEFAULT_MEMORY_MB
 
 Format = Literal["neo4j", "parquet", "rdf"]
 
 DEFAULT_BASE_IRI = "urn:newslink:"
-DEFAULT_MEMORY_MB = 1000
 
 # Both are pasted into statements, so they are checked, not escaped.
 _LABEL_PREFIX = re.compile(r"([A-Za-z][A-Za-z0-9_]*)?")
@@ -27,7 +27,7 @@ class ExportOptions:
     until: datetime | None = None
     min_score: float = 0.0
     nil: bool = True
-    deleted_ids: frozenset[str] = frozenset()
+    trust_ids: bool = False
     label_prefix: str = ""
     base_iri: str = DEFAULT_BASE_IRI
     memory_mb: int = DEFAULT_MEMORY_MB

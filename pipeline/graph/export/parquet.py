@@ -13,6 +13,7 @@ _TABLES = {
     "entities": "entities",
     "mentions": "edges",
     "deleted": "deleted",
+    "erased": "erased_ids",
 }
 
 

@@ -18,6 +18,8 @@ class Properties:
 
     documents: list[str]
     entities: list[str]
+    # Without one, a load keeps what a KB has said of an entity.
+    has_kb: bool
 
 
 def property_name(column: str, taken: Collection[str]) -> str:

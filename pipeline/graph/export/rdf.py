@@ -50,6 +50,7 @@ _DOCUMENT = {
     f"{TERMS}modelVersion": "literal(model_version)",
     f"{TERMS}kbVersion": "literal(kb_version)",
     f"{TERMS}storyId": "literal(story_id)",
+    f"{TERMS}revision": "literal(revision)",
 }
 _ENTITY = {
     _TYPE: f"""iri('{SCHEMA}' || CASE type WHEN 'PER' THEN 'Person' WHEN 'ORG' THEN 'Organization'
@@ -111,7 +112,13 @@ def write_rdf(
         terms=TERMS,
         properties=PROPERTIES,
         schema=SCHEMA,
-        entity_base=f"{base}Entity/",
+        base=base,
+        revisions=_nodes(
+            snapshot,
+            "SELECT concat_ws(' ', document_node(doc_id), literal(revision), updated_at IS NULL) "
+            "FROM documents",
+        ),
+        erased=_nodes(snapshot, "SELECT document_node(doc_id) FROM erased_ids"),
         documents=_nodes(
             snapshot,
             "SELECT document_node(doc_id) "
@@ -120,6 +127,7 @@ def write_rdf(
         entities=_nodes(snapshot, "SELECT entity_node(entity_id) FROM entities"),
         document_predicates=[*_DOCUMENT, *mentions],
         entity_predicates=list(_ENTITY),
+        has_kb=properties.has_kb,
     )
 
 

@@ -15,6 +15,8 @@ _TEMPLATES = jinja2.Environment(
 
 
 def write_statements(template: str, path: Path, options: ExportOptions, **values: object) -> None:
-    labels = {name: options.label_prefix + name for name in ("Document", "Entity", "MENTIONS")}
+    labels = {
+        name: options.label_prefix + name for name in ("Document", "Entity", "MENTIONS", "Erased")
+    }
     with path.open("w", encoding="utf-8") as file:
         file.writelines(_TEMPLATES.get_template(template).generate(**labels, **values))

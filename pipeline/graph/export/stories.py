@@ -24,7 +24,6 @@ _HASHES = 128
 _HASHES_A_BAND = 3
 _SEED = 1
 
-_ARTICLES_A_BATCH = 100
 _PAIRS_A_BATCH = 50_000
 _ASCII_NOISE = (string.punctuation + string.whitespace).encode()
 # Unicode's General Punctuation in UTF-8: the quotes and dashes that each publisher restyles.
@@ -34,10 +33,7 @@ _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 Signatures = NDArray[np.uint16]
 Indexes = NDArray[np.int64]
 
-_TEXTS = """
-SELECT doc_version, processed_at, position, concat_ws(' ', title, text) AS text
-FROM all_documents ANTI JOIN erased USING (doc_id) WHERE text IS NOT NULL
-"""
+_ORDER = ("processed_at", "position", "doc_version")
 _COPIES = """
 CREATE TABLE copies AS SELECT doc_version, min(story_id) AS story_id FROM found_copies GROUP BY ALL
 """
@@ -47,20 +43,24 @@ def build_copies(snapshot: Snapshot, scratch: Path) -> None:
     """Makes the table `copies`, with the story of each version that is not its story's first."""
     path = scratch / "signatures"
     batches = []
-    reader = snapshot.sql(_TEXTS).to_arrow_reader(_ARTICLES_A_BATCH)
+    erased = snapshot.sql("SELECT doc_id FROM erased").to_arrow_table()[0].combine_chunks()
+    is_kept = pc.field("text").is_valid() & ~pc.field("doc_id").isin(erased)
     with path.open("wb") as file:
-        for batch in reader:
-            file.write(signatures_of(batch["text"].to_pylist()).tobytes())
-            # A copy, since DuckDB frees a batch's text only together with its other columns.
-            batches.append(batch.drop_columns("text").take(np.arange(len(batch))))
+        for stored in snapshot.read("documents", [*_ORDER, "doc_id", "title", "text"]):
+            if rows := stored.filter(is_kept):
+                texts = zip(rows["title"].to_pylist(), rows["text"].to_pylist(), strict=True)
+                file.write(
+                    signatures_of([f"{title or ''} {text}" for title, text in texts]).tobytes()
+                )
+                batches.append(rows.select(_ORDER))
     copies = firsts = pa.array([], pa.string())
     if batches:
-        versions = pa.Table.from_batches(batches).combine_chunks()
-        keys = [(name, "ascending") for name in ("processed_at", "position", "doc_version")]
+        versions = pa.concat_tables(batches).combine_chunks()
+        keys = [(name, "ascending") for name in _ORDER]
         order = pc.sort_indices(versions, keys).to_numpy().astype(np.int64)
         first = first_copies(np.memmap(path, np.uint16, "r").reshape(-1, _HASHES), order)
-        rows = np.flatnonzero(first != np.arange(len(first)))
-        copies, firsts = (versions["doc_version"].take(each) for each in (rows, first[rows]))
+        later = np.flatnonzero(first != np.arange(len(first)))
+        copies, firsts = (versions["doc_version"].take(each) for each in (later, first[later]))
     snapshot.register("found_copies", pa.table({"doc_version": copies, "story_id": firsts}))
     snapshot.execute(_COPIES)
 

@@ -9,11 +9,12 @@ import jinja2
 from newslink.models.core import files as storage
 from newslink.models.core.buckets import BucketError
 from newslink.models.core.errors import UserError
-from newslink.pipeline.graph.export.options import DEFAULT_MEMORY_MB
 from newslink.pipeline.graph.knowledge import follow_replaced_ids, open_kb
 from newslink.pipeline.graph.report.figures import LONGEST_NAME, gather_figures
 from newslink.pipeline.graph.report.samples import gather_samples
-from newslink.pipeline.graph.scratch import scratch_folder
+from newslink.pipeline.store.identity import check_identity
+from newslink.pipeline.store.limits import DEFAULT_MEMORY_MB
+from newslink.pipeline.store.scratch import scratch_folder
 from newslink.pipeline.store.snapshot import check_paths, open_snapshot
 
 _WEB_URL = re.compile(r"https?://\S{1,2000}", re.IGNORECASE)
@@ -43,6 +44,7 @@ def write_report(
     samples: int,
     entities: Sequence[str] = (),
     kb: str | None = None,
+    trust_ids: bool = False,
     memory_mb: int = DEFAULT_MEMORY_MB,
 ) -> None:
     folders, output = check_paths(locations, destination)
@@ -52,6 +54,8 @@ def write_report(
             open_snapshot(folders, scratch, memory_mb) as snapshot,
             open_kb(snapshot, kb) as opened,
         ):
+            if not trust_ids:
+                check_identity(snapshot)
             follow_replaced_ids(snapshot, opened)
             snapshot.execute(_CURRENT_MENTIONS)
             page = _TEMPLATES.get_template("report.html.jinja").render(

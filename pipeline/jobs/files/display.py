@@ -12,6 +12,7 @@ from rich.progress import BarColumn, Progress, TextColumn
 
 from newslink.pipeline.jobs.files.planner import FilePlanner
 from newslink.pipeline.jobs.loop import Job
+from newslink.transforms.sources.column_report import column_lines
 
 _SECONDS_A_LOG_LINE = 60
 _WARNINGS = {
@@ -21,7 +22,10 @@ _WARNINGS = {
     "rounded_id": "ids had been rounded, as in 1.23457E+17, so others were derived for them",
     "looks_like_html": "texts look like HTML, and were read as they are; see --text-format html",
     "replaced_character": "fields held half a surrogate pair, which became U+FFFD",
+    "cut_text": "texts were cut short by their source, as in '… [+1234 chars]'",
 }
+# `column_lines` words these, with the column's name.
+_COLUMN_WARNINGS = ("unused_date_column", "unused_url_column")
 
 
 def progress_line(done: int, total: int | None, seconds: float) -> str:
@@ -73,10 +77,19 @@ def summary_lines(summary: Mapping[str, Any]) -> Iterator[str]:
         yield "No new records."
     if reasons := summary["rejects_by_reason"]:
         yield "Rejects: " + ", ".join(f"{count:,} {reason}" for reason, count in reasons.items())
+    if "bad_encoding" in reasons:
+        yield (
+            "Some records are not UTF-8; name their encoding with --encoding, "
+            "and their files with --redo."
+        )
+    yield from column_lines(summary)
     for code, count in summary["warnings"].items():
-        yield f"Warning: {count:,} {_WARNINGS.get(code, code)}."
+        if code not in _COLUMN_WARNINGS:
+            yield f"Warning: {count:,} {_WARNINGS.get(code, code)}."
     if summary["files_done_before"]:
         yield f"Skipped {_count(summary['files_done_before'], 'file')} done by an earlier run."
+    if moved := summary["files_moved"]:
+        yield f"Recognized {_count(len(moved), 'file')} that had only been moved or compressed."
     if summary["files_empty"]:
         yield f"Skipped {_count(summary['files_empty'], 'empty file')}."
     if summary["other_kb_versions"]:

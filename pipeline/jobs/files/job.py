@@ -11,19 +11,15 @@ from newslink.models.core.errors import UserError
 from newslink.models.core.files import folder_path
 from newslink.models.core.options import ModelOptions
 from newslink.pipeline.jobs.files.display import progress_bar
+from newslink.pipeline.jobs.files.moves import repeated_files
 from newslink.pipeline.jobs.files.planner import FilePlanner, Pace
-from newslink.pipeline.jobs.files.resume import (
-    is_finished,
-    named_by,
-    redo_marker,
-    repeated_files,
-    restarts,
-)
+from newslink.pipeline.jobs.files.resume import compare, is_finished, named_by, redo_marker
 from newslink.pipeline.jobs.loop import Job
 from newslink.pipeline.jobs.options import JobOptions
 from newslink.transforms.sinks.erased import ERASED
 from newslink.transforms.sources.files.columns import check_columns
 from newslink.transforms.sources.files.listing import InputFile, canonical, find_files
+from newslink.transforms.sources.files.own_output import without_own_output
 from newslink.transforms.sources.files.units import DamagedFileError
 from newslink.transforms.store.parts import UnreadablePartError
 from newslink.transforms.store.state import SourceState, is_output_folder
@@ -43,7 +39,7 @@ class RunOptions:
 def run_files(run: RunOptions, options: JobOptions, model: ModelOptions) -> dict[str, Any]:
     """Returns the run's summary."""
     output = folder_path(run.output)
-    files = find_files(run.inputs, leave_out=output)
+    files = without_own_output(find_files(run.inputs, leave_out=output), run.inputs)
     redo = named_by(run.redo, files)
     options = _with_canonical_ranges(options, files)
     is_new = not is_output_folder(output)
@@ -52,21 +48,22 @@ def run_files(run: RunOptions, options: JobOptions, model: ModelOptions) -> dict
         raise UserError(unseen[0])
     with Job(output, options, model) as job:
         settings = redo_marker(job.pinned, options.input, options.store_text)
-        restarted, refused = restarts(files, job.folder.state.sources, redo, settings)
-        states = {**job.folder.state.sources, **restarted}
+        changes = compare(files, job.folder.state.sources, redo, settings)
+        states, refused = {**job.folder.state.sources, **changes.states}, changes.refused
         # An empty file is not remembered, since its writer may not have begun.
         left = [f for f in files if f.size and not is_finished(states.get(f.path, SourceState()))]
         left = [file for file in left if file.path not in refused]
         for line in [] if is_new else check_columns(left, options.input):
             _log.warning("%s", line)
         empty = sum(not file.size and file.path not in refused for file in files)
-        with contextlib.closing(FilePlanner(job, left, restarted, run.pace)) as planner:
+        with contextlib.closing(FilePlanner(job, left, changes, run.pace)) as planner:
             job.details.update(
                 command="run",
                 output=str(output),
                 files=len(files),
                 files_done_before=len(files) - len(left) - empty - len(refused),
                 files_empty=empty,
+                files_moved={path: old for path, old in changes.earlier.items() if path != old},
             )
             for path, reason in refused.items():
                 planner.give_up(path, reason)
@@ -79,12 +76,13 @@ def run_files(run: RunOptions, options: JobOptions, model: ModelOptions) -> dict
         job.details["files_repeated"] = repeated
         if repeated:
             _log.warning(
-                "%d files hold what was already read under another path, so their articles are "
-                "in the tables again: %s is a copy of %s",
+                "%d files hold the same as another that is still there, and count as later "
+                "deliveries of its articles: %s is a copy of %s",
                 len(repeated),
                 *min(repeated.items()),
             )
         job.details["other_kb_versions"] = _other_kb_versions(job)
+        job.remember_moved_options()
         if planner.unreadable:
             job.details["status"] = "unreadable_files"
         elif (

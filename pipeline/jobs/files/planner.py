@@ -5,12 +5,13 @@ import math
 import pickle
 import time
 from collections import deque
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from newslink.models.core.errors import UserError
-from newslink.pipeline.jobs.files.resume import is_finished, with_fingerprint, with_notes
+from newslink.pipeline.jobs.files.arrivals import carried_over, erased_positions
+from newslink.pipeline.jobs.files.resume import Changes, begun, is_finished
 from newslink.pipeline.jobs.loop import Job
 from newslink.pipeline.jobs.plan import Plan
 from newslink.transforms.sources.files.listing import InputFile
@@ -57,15 +58,17 @@ class _Piece(NamedTuple):
 class FilePlanner:
     """Plans the rows of a Parquet file from its footer. Any other file it has to read."""
 
-    def __init__(
-        self, job: Job, files: Sequence[InputFile], restarted: Mapping[str, SourceState], pace: Pace
-    ) -> None:
-        """`restarted` is committed first and at once, so that a crash leaves no half a --redo."""
+    def __init__(self, job: Job, files: Sequence[InputFile], changes: Changes, pace: Pace) -> None:
+        """`changes` are committed first and at once, so that a crash leaves no half a --redo."""
         # Why each file could not be read to its end, by path.
         self.unreadable: dict[str, str] = {}
         self._job = job
         self._files = files
-        self._restarted = restarted
+        self._restarted = changes.states
+        self._arrivals = carried_over(job.folder, changes.earlier)
+        states = {**job.folder.state.sources, **changes.states}
+        repeats = (f.path for f in files if "repeat" in states.get(f.path, SourceState()).notes)
+        self._erased = erased_positions(job.folder, repeats, self._arrivals)
         self._pace = pace
         self._damage: dict[str, DamagedFileError] = {}
         self._tasks_a_worker = 1.0
@@ -98,6 +101,7 @@ class FilePlanner:
         load = 0.0
         if self._restarted:
             plan.sources, self._restarted = dict(self._restarted), {}
+            plan.arrivals = self._arrivals
         else:
             while len(plan.tasks) < _MOST_TASKS_A_WORKER * workers and (task := self._fill(plan)):
                 load += task / workers
@@ -162,15 +166,15 @@ class FilePlanner:
         self, file: InputFile, state: SourceState
     ) -> Iterator[tuple[_Piece, SourceState]]:
         with open_reader(file, self._job.options.input) as reader:
-            state = with_fingerprint(file, state)
             groups = reader.row_groups()
+            earlier, state = state, begun(file, state, reader.numbering())
+            if "repeat" not in state.notes:
+                self._erased.pop(file.path, None)
             pieces = (
-                self._read_records(file, reader, state)
+                self._read_records(file, reader, earlier)
                 if groups is None
                 else self._split_rows(file, groups, state.position)
             )
-            if numbering := reader.numbering():
-                state = with_notes(state, numbering=numbering)
             for piece in pieces:
                 # The records before any damage are good, unless the file is being rewritten.
                 if file.changed_since_listed():
@@ -179,7 +183,7 @@ class FilePlanner:
                 self._records += rows.stop - rows.start
                 self._bytes_read += piece.share * file.size
                 self._bytes_left -= piece.share * file.size
-                yield piece, with_notes(state, rows=rows.stop) if piece.is_last else state
+                yield piece, state.with_notes(rows=rows.stop) if piece.is_last else state
 
     def _split_rows(
         self, file: InputFile, groups: Sequence[RowGroup], start: int
@@ -192,7 +196,8 @@ class FilePlanner:
         self._bytes_left -= file.size * start / max(rows, 1)
         while True:
             stop = start + int(min(step, end - start, self._room()))
-            unit = FileUnit(SourceRange(file.path, start, stop), file, self._job.options.input)
+            span = SourceRange(file.path, start, stop)
+            unit = FileUnit(span, file, self._job.options.input, self._erased_in(span))
             is_last = stop == rows and not damage
             yield _Piece(unit, (stop - start) / step, (stop - start) / max(rows, 1), is_last)
             if stop == end and damage:
@@ -215,7 +220,7 @@ class FilePlanner:
         def take(*, is_last: bool) -> _Piece:
             nonlocal records, size, start, progress
             rows = SourceRange(file.path, start, start + len(records))
-            unit = RecordsUnit(rows, file, self._job.options.input, records)
+            unit = RecordsUnit(rows, file, self._job.options.input, records, self._erased_in(rows))
             piece = _Piece(unit, load(), reader.progress() - (progress or 0.0), is_last)
             records, size, start, progress = [], 0, rows.stop, reader.progress()
             return piece
@@ -236,6 +241,10 @@ class FilePlanner:
                 yield take(is_last=False)
             raise
         yield take(is_last=True)
+
+    def _erased_in(self, span: SourceRange) -> frozenset[int]:
+        erased = self._erased.get(span.source)
+        return erased.intersection(range(span.start, span.stop)) if erased else frozenset()
 
     def _room(self) -> float:
         """How many more records `--limit` allows."""

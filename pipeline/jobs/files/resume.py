@@ -1,29 +1,40 @@
 """Compares the input files with what the output folder has of them.
 
-A file's notes are its `size`, `modified` and `checksum`; `rows` once its end has been seen;
-`numbering`, how a CSV file was cut into rows; and `redo`, the settings of the --redo that last
-started it again.
+A file's notes are its `size`, `modified`, `checksum` and `content`; `rows` once its end has been
+seen; `numbering`, how a CSV file was cut into rows; `redo`, the settings of the --redo that last
+started it again; `repeat`, if that content had been read before; `inherited`, how many records were
+read under another path; and `moved`, once its content has gone to another path.
 """
 
 import dataclasses
 import fnmatch
 import glob
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
 from newslink.models.core.errors import UserError
 from newslink.models.core.options import ModelOptions
 from newslink.models.core.records import stable_id
+from newslink.models.languages import profiles
 from newslink.models.registry.selection import models_digest
+from newslink.pipeline.jobs.files.moves import fingerprint, moved_states
 from newslink.transforms.sources.files.listing import InputFile, canonical
 from newslink.transforms.sources.options import InputOptions
 from newslink.transforms.store.state import SourceState
 
-_ALWAYS_MARKED = {
-    *("kb", "lang", "device", "preset", "min_link_score", "ner_models", "link_model"),
-    *("mentions", "precision", "kb_version", "model_version"),
-    *("text_column", "id_column", "keep_columns", "date_format"),
-}
+_LASTING_NOTES = ("size", "modified", "checksum", "content", "numbering")
+_MARKED_COLUMNS = ("text_column", "id_column", "keep_columns", "date_format")
+
+
+@dataclasses.dataclass(frozen=True)
+class Changes:
+    """What differs between the input files and the folder's record of them."""
+
+    states: dict[str, SourceState]
+    # The path under which each file's content was read, for those that move or are read again.
+    earlier: dict[str, str]
+    # Why a file cannot go on.
+    refused: dict[str, str]
 
 
 def is_finished(state: SourceState) -> bool:
@@ -39,14 +50,18 @@ def has_changed(file: InputFile, state: SourceState) -> bool:
     return file.modified != state.notes["modified"] and file.checksum() != state.notes["checksum"]
 
 
-def with_fingerprint(file: InputFile, state: SourceState) -> SourceState:
-    if state.is_file:
+def begun(file: InputFile, state: SourceState, numbering: str | None) -> SourceState:
+    """The state of a file that is about to be read."""
+    if not state.is_file:
+        state = state.with_notes(**fingerprint(file))
+    if not numbering:
         return state
-    return with_notes(state, size=file.size, modified=file.modified, checksum=file.checksum())
-
-
-def with_notes(state: SourceState, **notes: str | int) -> SourceState:
-    return state.model_copy(update={"notes": {**state.notes, **notes}})
+    # Format 1 noted no numbering, and read every CSV file as `double`.
+    if not state.position and not numbering.endswith(str(state.notes.get("numbering", "double"))):
+        # Other records lie at its positions now, so this is no repeat of the earlier reading.
+        notes = {key: value for key, value in state.notes.items() if key != "repeat"}
+        state = state.model_copy(update={"notes": notes})
+    return state.with_notes(numbering=numbering)
 
 
 def named_by(patterns: Sequence[str], files: Sequence[InputFile]) -> set[str]:
@@ -69,56 +84,64 @@ def named_by(patterns: Sequence[str], files: Sequence[InputFile]) -> set[str]:
 
 def redo_marker(model: ModelOptions, columns: InputOptions, store_text: bool) -> str:
     """Tells a --redo that is being carried on from a new one with other settings."""
-    model = dataclasses.replace(model, model_version=models_digest(model))
-    return stable_id(_settings(model), _settings(columns), store_text)
+    linkers = set(dict(model.link_models).values())
+    is_shared = len(linkers) == 1 and len(model.link_models) == len(profiles())
+    # Markers are stored, so this text stays as it is, whatever becomes of the options.
+    marked = {
+        **{name: getattr(model, name) for name in ("kb", "lang", "device", "preset")},
+        "min_link_score": model.min_link_score,
+        "ner_models": model.ner_models,
+        "link_model": model.link_model or (min(linkers) if is_shared else None),
+        **{name: getattr(model, name) for name in ("mentions", "precision", "kb_version")},
+        "model_version": models_digest(model),
+    }
+    marked_columns = {
+        field.name: getattr(columns, field.name)
+        for field in dataclasses.fields(columns)
+        if field.name in _MARKED_COLUMNS or getattr(columns, field.name) != field.default
+    }
+    return stable_id(
+        _call("ModelOptions", marked), _call("InputOptions", marked_columns), store_text
+    )
 
 
-def _settings(options: ModelOptions | InputOptions) -> str:
-    """Markers are stored, so a field newer than the format counts only where it is set."""
-    shown = [
-        f"{field.name}={getattr(options, field.name)!r}"
-        for field in dataclasses.fields(options)
-        if field.name in _ALWAYS_MARKED or getattr(options, field.name) != field.default
-    ]
-    return f"{type(options).__name__}({', '.join(shown)})"
+def _call(name: str, arguments: Mapping[str, object]) -> str:
+    return f"{name}({', '.join(f'{key}={value!r}' for key, value in arguments.items())})"
 
 
-def restarts(
+def compare(
     files: Sequence[InputFile], sources: Mapping[str, SourceState], redo: set[str], settings: str
-) -> tuple[dict[str, SourceState], dict[str, str]]:
-    """New states for the files that start again, and the reasons why others cannot go on."""
-    states = {file.path: sources.get(file.path, SourceState()) for file in files}
-    begun = {path for path in redo & states.keys() if states[path].notes.get("redo") == settings}
-    # Repeating a --redo that was cut off must carry it on, or its first part would be doubled.
-    carried_on = begun if not all(is_finished(states[path]) for path in begun) else set()
-    restarted, refused = {}, {}
+) -> Changes:
+    changed, refused = set(), {}
     for file in files:
-        state = states[file.path]
         try:
-            changed = has_changed(file, state)
+            if has_changed(file, sources.get(file.path, SourceState())):
+                changed.add(file.path)
         except OSError as error:
             refused[file.path] = f"{file.path}: cannot check whether it has changed: {error}"
-            continue
+    files = [file for file in files if file.path not in refused]
+    moved, twins = moved_states(files, sources, changed)
+    changes = Changes(moved, twins, refused)
+    states = {f.path: moved.get(f.path) or sources.get(f.path, SourceState()) for f in files}
+    started = {path for path in redo & states.keys() if states[path].notes.get("redo") == settings}
+    # Repeating a --redo that was cut off must carry it on, or its first part would be doubled.
+    carried_on = started if not all(is_finished(states[path]) for path in started) else set()
+    for file in files:
+        path, state = file.path, states[file.path]
+        is_vacated = "moved" in state.notes
+        is_new = is_vacated or (path in changed and path not in twins)
         fresh = SourceState(reading=state.reading + (state.position > 0))
-        if file.path in redo and file.size and (changed or file.path not in carried_on):
-            restarted[file.path] = with_notes(fresh, redo=settings)
-        elif changed and (file.path in redo or state.position == 0):
-            restarted[file.path] = fresh
-        elif changed:
-            refused[file.path] = (
-                f"{file.path}: it has changed since {state.position:,} of its records were "
+        if path in redo and file.size and (is_new or path not in carried_on):
+            if not is_new and (state.position or "repeat" in state.notes):
+                kept = {key: state.notes[key] for key in _LASTING_NOTES if key in state.notes}
+                fresh = fresh.with_notes(**kept, repeat=1)
+                changes.earlier.setdefault(path, path)
+            changes.states[path] = fresh.with_notes(redo=settings)
+        elif is_new and (path in redo or is_vacated or state.position == 0):
+            changes.states[path] = fresh
+        elif is_new:
+            refused[path] = (
+                f"{path}: it has changed since {state.position:,} of its records were "
                 "annotated; name it with --redo to annotate it again"
             )
-    return restarted, refused
-
-
-def repeated_files(sources: Mapping[str, SourceState], new: Collection[str]) -> dict[str, str]:
-    """For each of the `new` files whose content was read before, the path that it had then."""
-    first_paths: dict[tuple[object, object], str] = {}
-    repeated = {}
-    for path, state in sorted(sources.items(), key=lambda item: item[0] in new):
-        if state.is_file and state.position:
-            first = first_paths.setdefault((state.notes["size"], state.notes["checksum"]), path)
-            if first != path and path in new:
-                repeated[path] = first
-    return repeated
+    return changes

@@ -7,22 +7,26 @@ of its progress: what it has committed drops out of the next choice.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path
 
-import pyarrow.parquet as pq
+import pyarrow as pa
 
-from newslink.models.core.files import Place
 from newslink.models.core.options import ModelOptions
 from newslink.models.core.records import Document
 from newslink.pipeline.jobs.relink.name_pattern import name_pattern
+from newslink.pipeline.store.limits import DEFAULT_MEMORY_MB
+from newslink.pipeline.store.scratch import writer_scratch
 from newslink.pipeline.store.snapshot import open_snapshot, sql_string
+from newslink.transforms.store.folder import OutputFolder
+from newslink.transforms.store.known import IdSet
+from newslink.transforms.store.parts import last_commit, read_parts
 
-_MEMORY_MB = 1_000
-_ROWS_A_READ = 64
 # A pattern of many names outgrows the memory in which RE2 is fast.
 _NAMES_A_PATTERN = 10
 
-_COLUMNS = "doc_id, text, title, lang, url, published_at, updated_at, source, position, extra"
+_COLUMNS = [
+    *("doc_id", "text", "title", "lang", "url", "published_at", "updated_at"),
+    *("source", "position", "extra"),
+]
 _CHOSEN = """
 CREATE VIEW candidates AS FROM current_documents
 WHERE (model_version, kb_version) IS DISTINCT FROM ({model}, {kb}) AND {is_recent};
@@ -42,6 +46,7 @@ class Wanted:
 
     names: Sequence[str] = ()
     since: datetime | None = None
+    memory_mb: int = DEFAULT_MEMORY_MB
 
     def __post_init__(self) -> None:
         name_pattern(self.names)  # Refuses a bad name before the folder is touched.
@@ -49,21 +54,35 @@ class Wanted:
 
 @dataclass(frozen=True, kw_only=True)
 class ChosenDocuments:
-    file: Path
+    folder: OutputFolder
+    record_ids: IdSet
     documents: int
     without_text: int
     # Of the current documents that were not chosen.
     kb_versions_left: list[str]
 
     def __iter__(self) -> Iterator[Document]:
-        with pq.ParquetFile(self.file) as file:
-            for batch in file.iter_batches(_ROWS_A_READ, use_threads=False):
-                for row in batch.to_pylist():
-                    yield Document(**{**row, "extra": dict(row["extra"] or ())})
+        """Straight from the tables, so that no copy of the text can outlive a kill."""
+        path, seen = self.folder.path, set()
+        # Those of commit 0 come first.
+        for part in sorted(self.folder.parts("documents"), key=last_commit):
+            if not any(self._chosen(rows) for rows in read_parts(path, [part], ["record_id"])):
+                continue
+            for rows in read_parts(path, [part], ["record_id", "commit_seq", *_COLUMNS]):
+                for row in self._chosen(rows).to_pylist():
+                    # An earlier release may have stored a record of `WriteTables` twice.
+                    record_id, commit_seq = row.pop("record_id"), row.pop("commit_seq")
+                    if record_id not in seen:
+                        yield Document(**{**row, "extra": dict(row["extra"] or ())})
+                    if not commit_seq:
+                        seen.add(record_id)
+
+    def _chosen(self, rows: pa.Table) -> pa.Table:
+        return rows.filter(self.record_ids.holds(rows["record_id"].to_pylist()))
 
 
-def choose(folder: Place, wanted: Wanted, model: ModelOptions, scratch: Path) -> ChosenDocuments:
-    """`model` is pinned. The documents are put aside in `scratch`."""
+def choose(folder: OutputFolder, wanted: Wanted, model: ModelOptions) -> ChosenDocuments:
+    """`model` is pinned."""
     starts = range(0, len(wanted.names), _NAMES_A_PATTERN)
     patterns = [name_pattern(wanted.names[start : start + _NAMES_A_PATTERN]) for start in starts]
     matches = [
@@ -77,13 +96,11 @@ def choose(folder: Place, wanted: Wanted, model: ModelOptions, scratch: Path) ->
         is_recent=f"processed_at >= TIMESTAMPTZ '{wanted.since}'" if wanted.since else "true",
         has_name=" OR ".join(matches) or "true",
     )
-    file = scratch / "chosen.parquet"
-    with open_snapshot([folder], scratch, _MEMORY_MB) as snapshot:
+    with (
+        writer_scratch(folder) as scratch,
+        open_snapshot([folder.path], scratch, wanted.memory_mb) as snapshot,
+    ):
         snapshot.execute(statements)
-        snapshot.execute("SET preserve_insertion_order = false")
-        snapshot.copy(
-            f"SELECT {_COLUMNS} FROM all_documents SEMI JOIN chosen USING (record_id)",
-            file,
-            "FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE 2048",
-        )
-        return ChosenDocuments(file=file, **snapshot.rows(_COUNTS)[0])
+        counts = snapshot.rows(_COUNTS)[0]
+        ids = IdSet(batch[0] for batch in snapshot.sql("FROM chosen").to_arrow_reader(100_000))
+        return ChosenDocuments(folder=folder, record_ids=ids, **counts)

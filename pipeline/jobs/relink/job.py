@@ -1,11 +1,9 @@
 """Annotates stored documents again, and adds the results as new versions."""
 
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from newslink.models.core.options import ModelOptions
@@ -66,9 +64,9 @@ def relink_folder(
 ) -> dict[str, Any]:
     """Returns the summary."""
     path = check_output_folder(location)
-    with Job(path, options, model) as job, tempfile.TemporaryDirectory() as scratch:
+    with Job(path, options, model) as job:
         started = time.perf_counter()
-        chosen = choose(path, wanted, job.pinned, Path(scratch))
+        chosen = choose(job.folder, wanted, job.pinned)
         job.total.spend("plan", time.perf_counter() - started)
         job.details.update(command="relink", output=str(path), without_text=chosen.without_text)
         left_alone = options.rejected
@@ -79,6 +77,7 @@ def relink_folder(
         versions = {*chosen.kb_versions_left, *planner.kb_versions}
         if job.total.documents == chosen.documents and versions != job.folder.state.kb_versions:
             job.folder.amend(TableChange(job.folder.scratch()), kb_versions=versions)
+        job.remember_moved_options()
     return job.summary()
 
 

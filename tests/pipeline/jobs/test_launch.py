@@ -11,7 +11,7 @@ def newslink(*arguments):
     build_app()(list(map(str, arguments)), standalone_mode=False)
 
 
-def test_files_give_the_rows_that_run_gives_and_a_second_launch_adds_to_them(tmp_path, tiny_flags):
+def test_files_give_the_rows_that_run_gives_and_a_second_launch_adds_nothing(tmp_path, tiny_flags):
     file = outputs.write_json_lines(tmp_path / "a.jsonl", outputs.articles(20, null_every=10))
     launched, run = tmp_path / "launched", tmp_path / "run"
     launch = ["launch", "--runner", "DirectRunner", "--input", file, "--output", launched]
@@ -22,7 +22,7 @@ def test_files_give_the_rows_that_run_gives_and_a_second_launch_adds_to_them(tmp
     newslink("export", launched, "--format", "parquet", "--output", tmp_path / "graph")
     assert list((tmp_path / "graph").rglob("*.parquet"))
     newslink(*launch, *tiny_flags)
-    assert set(outputs.positions(launched).values()) == {2}
+    assert set(outputs.positions(launched).values()) == {1}
 
 
 @pytest.mark.parametrize(

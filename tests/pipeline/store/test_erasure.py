@@ -14,7 +14,7 @@ from newslink.pipeline.store.compaction import compact
 from newslink.pipeline.store.erasure import ErasureCounts, erase
 from newslink.pipeline.store.snapshot import open_snapshot
 from newslink.pipeline.store.verification import verify
-from newslink.transforms.sinks.erased import names_any
+from newslink.transforms.sinks.erased import ErasedIds
 from newslink.transforms.sinks.rows import RowContext, to_table
 from newslink.transforms.sinks.schemas import TABLES
 from newslink.transforms.sources.units import SourceRange
@@ -165,15 +165,17 @@ def test_the_command_names_what_it_did_not_search(tmp_path, capsys):
 
 
 @pytest.mark.parametrize(
-    ("detail", "payload", "is_named"),
+    ("doc_id", "payload", "is_named"),
     [
-        ("", '{"id": 7, "text": "cut of', True),
-        ("", '{"id":"7"}', True),
-        ("", "7", True),
-        ("", '{"id": 17, "text": "7 days, 7, 8"}', False),
-        ('no model (doc_id "8")', "7", False),
-        ("", None, False),
+        (None, '{"id": 7, "text": "cut of', True),
+        (None, '{"source": {"id": "8"}, "storyId":"7"}', True),
+        (None, "7,Paris,one cell too many", True),
+        (None, "Paris,a,b,one cell too many", True),
+        (None, '{"id": 17, "page": 7, "text": "7 days, 7, 8"}', False),
+        (None, "8,Paris,7,one cell too many", False),
+        ("8", "7", False),
+        (None, None, False),
     ],
 )
-def test_a_reject_is_known_by_a_whole_value(detail, payload, is_named):
-    assert names_any(detail, payload, {"7"}) == is_named
+def test_a_reject_with_no_id_is_known_by_what_may_be_its_id(doc_id, payload, is_named):
+    assert ErasedIds(frozenset(["7", "a,b"])).has_reject(doc_id, payload) == is_named

@@ -94,6 +94,7 @@ def test_files_are_durable_before_the_record_and_the_record_before_they_show(tmp
         monkeypatch.setattr(files, "rename", checked_rename)
         monkeypatch.setattr(files, "sync", lambda p: (sync(p), synced.add(p.stat().st_ino)))
         commit_two(folder, 0)
+        monkeypatch.undo()
     assert {(tmp_path / table).stat().st_ino for table in TABLES} <= synced
 
 
@@ -130,8 +131,8 @@ def test_refuses_what_it_does_not_know(tmp_path):
         check_output_folder(tmp_path)
     with pytest.raises(UserError, match="begins with one of s3://"):
         write_up_to("testbucket://news/out", 0)
-    (tmp_path / "_format.json").write_text(json.dumps({"version": 3}))
-    with pytest.raises(UserError, match="output format 3"):
+    (tmp_path / "_format.json").write_text(json.dumps({"version": 4}))
+    with pytest.raises(UserError, match="output format 4"):
         write_up_to(tmp_path, 0)
 
 

@@ -12,6 +12,7 @@ from newslink.transforms.batches import Unbatch
 from newslink.transforms.runners import is_local
 from newslink.transforms.sources.files.columns import check_columns
 from newslink.transforms.sources.files.listing import InputFile, find_files
+from newslink.transforms.sources.files.own_output import without_own_output
 from newslink.transforms.sources.files.readers import open_reader
 from newslink.transforms.sources.files.units import END, FileUnit
 from newslink.transforms.sources.options import InputOptions
@@ -41,7 +42,9 @@ class ReadArticles(beam.PTransform):  # type: ignore[misc]
         self._options = options or InputOptions()
 
     def expand(self, begin: beam.pvalue.PBegin) -> beam.PCollection:
-        found = [file for file in find_files(self._inputs) if file.size]
+        found = [
+            file for file in without_own_output(find_files(self._inputs), self._inputs) if file.size
+        ]
         if unseen := check_columns(found, self._options, every_file=True):
             raise UserError(unseen[0])
         spread = not is_local(begin.pipeline)

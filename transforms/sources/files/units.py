@@ -5,11 +5,12 @@ import itertools
 import pickle
 import sys
 from collections import Counter
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Container, Generator, Iterator, Sequence
 from dataclasses import dataclass
 
 from newslink.models.core.records import Document, Reject
 from newslink.models.formats.records import Malformed, Record
+from newslink.transforms.sinks.erased import erased_record
 from newslink.transforms.sources.files.listing import InputFile
 from newslink.transforms.sources.files.readers import (
     UnreadableFileError,
@@ -39,13 +40,14 @@ class FileUnit:
     range: SourceRange
     file: InputFile
     options: InputOptions
+    erased: Container[int] = ()
 
     def read(self, source: OpenSource, warnings: Counter[str]) -> Iterator[Document | Reject]:
         path, position = self.file.path, self.range.start
         try:
             records = source.get((path, position), lambda: contextlib.closing(self._records()))
             for record in itertools.islice(records, self.range.stop - position):
-                yield _article(record, self.file, position, self.options, warnings)
+                yield _article(self, record, position, warnings)
                 position += 1
         except UnreadableFileError as error:
             if not self.file.changed_since_listed():
@@ -68,10 +70,11 @@ class RecordsUnit:
     file: InputFile
     options: InputOptions
     records: Sequence[bytes]
+    erased: Container[int] = ()
 
     def read(self, source: OpenSource, warnings: Counter[str]) -> Iterator[Document | Reject]:
         for position, record in enumerate(self.records, self.range.start):
-            yield _article(pickle.loads(record), self.file, position, self.options, warnings)
+            yield _article(self, pickle.loads(record), position, warnings)
 
 
 def changed_message(file: InputFile) -> str:
@@ -79,10 +82,11 @@ def changed_message(file: InputFile) -> str:
 
 
 def _article(
-    record: Record | Malformed,
-    file: InputFile,
-    position: int,
-    options: InputOptions,
-    warnings: Counter[str],
+    unit: FileUnit | RecordsUnit, record: Record | Malformed, position: int, warnings: Counter[str]
 ) -> Document | Reject:
-    return from_record(record, file.path, position, options, warnings, partition=file.partition)
+    file = unit.file
+    if position in unit.erased:
+        return erased_record(file.path, position)
+    return from_record(
+        record, file.path, position, unit.options, warnings, partition=file.partition
+    )

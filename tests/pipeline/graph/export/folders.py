@@ -133,7 +133,7 @@ def expected_graph(articles):
 
 
 class TwoDays:
-    """A first day with awkward text, and a second that corrects, empties, deletes and erases."""
+    """A first day with awkward text, and a second that corrects, empties and erases."""
 
     def __init__(self, root, format, **options):
         unchanged = [
@@ -170,12 +170,9 @@ class TwoDays:
             article("new", nil("Zed"), on=2, published_at=day(2)),
         ]
         self.final_articles = [*unchanged, *changed]
-        self.deleted = frozenset([withdrawn])
         self.folder = write_folder(root / "tables", self.first_articles)
         self.first = export(self.folder, root / "first day", format, **options)
         write_folder(self.folder, changed)
-        erase(str(self.folder), ["erased"])
-        later = {"deleted_ids": self.deleted, **options}
-        self.second = export(self.folder, root / "second day", format, since=day(2), **later)
+        erase(str(self.folder), ["erased", withdrawn])
+        self.second = export(self.folder, root / "second day", format, since=day(2), **options)
         self.empty = export(self.folder, root / "empty day", format, since=day(3), **options)
-        self.gone = {withdrawn, "erased"}

@@ -13,6 +13,7 @@ from newslink.models.core.errors import UserError
 from newslink.pipeline.cli import build_app
 from newslink.pipeline.graph.export import graph, rdf
 from newslink.pipeline.graph.export.options import read_document_ids
+from newslink.pipeline.store.erasure import erase
 from tests.pipeline.graph.export.folders import (
     article,
     day,
@@ -62,12 +63,12 @@ def test_windows_share_out_the_newest_versions(seed, tmp_path, monkeypatch):
         )
         for number in range(60)
     ]
-    newest = {}
+    newest, latest_date = {}, {}
     never = day(1).replace(year=1)
-    for each in sorted(
-        articles, key=lambda a: (a["updated_at"] or never, a["processed_at"], a["position"])
-    ):
-        newest[each["doc_id"]] = each
+    for each in sorted(articles, key=lambda a: (a["processed_at"], a["position"])):
+        latest = latest_date.get(each["doc_id"], never)
+        if (each["updated_at"] or latest) >= latest:
+            newest[each["doc_id"]], latest_date[each["doc_id"]] = each, each["updated_at"] or latest
     tables = write_folder(tmp_path / "tables", draw.sample(articles, len(articles)))
     for number in (1, 2):
         output = export(tables, tmp_path / "out", since=day(number), until=day(number + 1))
@@ -171,7 +172,8 @@ def test_an_id_too_long_for_neo4j_is_refused(tmp_path):
     tables = write_folder(tmp_path / "tables", [article("長" * 3000)])
     with pytest.raises(UserError, match="doc_id that begins '長"):
         export(tables, tmp_path / "out", "neo4j")
-    export(tables, tmp_path / "out", "neo4j", deleted_ids=frozenset(["長" * 3000]))
+    erase(str(tables), ["長" * 3000])
+    export(tables, tmp_path / "out", "neo4j")
 
 
 def test_times_are_utc_unless_they_say_otherwise(tmp_path, command):
@@ -180,16 +182,6 @@ def test_times_are_utc_unless_they_say_otherwise(tmp_path, command):
     assert rows(tmp_path / "out", "documents", "doc_id") == [("2",)]
     summary = json.loads((tmp_path / "out/export.json").read_text())
     assert (summary["format_version"], summary["until"]) == (1, "2026-03-03T00:00:00+00:00")
-
-
-def test_deleted_documents_are_left_out_and_unknown_ids_named(tmp_path, command):
-    kept = article("a", link("Ada"))
-    tables = write_folder(tmp_path / "tables", [kept, article("b", link("Bo"))])
-    (tmp_path / "ids.txt").write_text("b\ntypo\n")
-    result = command(tables, "--delete", tmp_path / "ids.txt")
-    assert exported_graph(tmp_path / "out") == expected_graph([kept])
-    assert rows(tmp_path / "out", "deleted", "doc_id") == [("b",), ("typo",)]
-    assert "'typo'" in result.stderr
 
 
 def test_id_lists_as_people_save_them(tmp_path):
@@ -212,7 +204,6 @@ def test_id_lists_as_people_save_them(tmp_path):
         (["--label-prefix", "a) DETACH DELETE (b"], "--label-prefix"),
         (["--base-iri", "https://example.org/a b/"], "--base-iri"),
         (["--base-iri", "https://example.org"], "--base-iri"),
-        (["--delete", "missing.txt"], "cannot read missing.txt"),
         (["--output", "s3://bucket/graph"], "local path"),
         (["--output", "tables/mentions"], "outside the table"),
         (["--output", "tables/_format.json"], "cannot export to"),

@@ -107,7 +107,7 @@ def store(request, tmp_path):
 
 def test_daily_loads_follow_the_tables(store, tmp_path):
     days = TwoDays(tmp_path, store.format)
-    store.load(days.empty)
+    store.load(export(write_folder(tmp_path / "none"), tmp_path / "nothing", store.format))
     for folder, articles in [(days.first, days.first_articles), (days.second, days.final_articles)]:
         store.load(folder)
         assert store.graph() == expected_graph(articles)
@@ -123,8 +123,7 @@ def test_daily_loads_follow_the_tables(store, tmp_path):
 def test_exporting_a_failed_day_again_keeps_later_corrections(store, tmp_path):
     days = TwoDays(tmp_path, store.format)
     store.load(days.second)
-    options = {"until": day(2), "deleted_ids": days.deleted}
-    store.load(export(days.folder, tmp_path / "again", store.format, **options))
+    store.load(export(days.folder, tmp_path / "again", store.format, until=day(2)))
     assert store.graph() == expected_graph(days.final_articles)
 
 
@@ -164,8 +163,7 @@ def test_ladybug_ignores_old_versions_in_old_files(tmp_path):
     days, store = TwoDays(tmp_path, "parquet"), Ladybug(tmp_path)
     store.load(days.second)
     store.load(days.first)
-    undeleted = [each for each in days.first_articles if each["doc_id"] in days.gone]
-    assert store.graph() == expected_graph(days.final_articles + undeleted)
+    assert store.graph() == expected_graph(days.final_articles)
     assert store.query(
         "MATCH (:Document {doc_id: 'corrected'})-[m]->(:Entity {entity_id: 'Ada'}) "
         "RETURN m.fields, m.start_chars, m.end_chars, m.processed_at"

@@ -1,6 +1,7 @@
 import functools
 import itertools
 import resource
+import time
 from pathlib import Path
 
 import pytest
@@ -85,7 +86,9 @@ def test_a_write_that_the_kernel_cuts_short(run, command, tmp_path):
 def test_sigterm_stops_cleanly(run, command, tmp_path):
     check = given_input(run, 60)
     slowly = [*command, "--unit-rows", 1, "--commit-seconds", 0]
-    process = crashes.start(slowly, log=tmp_path / "log")
+    # It waits at its last record, and so cannot end before the signal.
+    waiting = functools.partial(crashes.poison, 59, functools.partial(time.sleep, 600))
+    process = crashes.start(slowly, log=tmp_path / "log", prepare=waiting)
     assert crashes.wait_for(lambda: crashes.published("out") > 1, process)
     assert "another newslink process" in run("a.jsonl").err
     process.terminate()

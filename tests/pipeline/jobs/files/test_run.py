@@ -122,15 +122,6 @@ def test_a_changed_file_waits_for_a_redo_and_holds_up_no_other(run):
     assert "No new records" in run("in").out
 
 
-def test_a_file_that_was_read_under_another_name_is_pointed_out(run, caplog):
-    path = write_json_lines(Path("in/b.jsonl"), articles(2)).resolve()
-    assert run("in", "--json").summary["files_repeated"] == {}
-    moved = path.rename(path.with_name("a.jsonl"))
-    assert run("in", "--json").summary["files_repeated"] == {str(moved): str(path)}
-    assert f"{moved} is a copy of {path}" in caplog.text
-    assert run("in", "--json").summary["files_repeated"] == {}
-
-
 def test_a_redo_that_was_cut_off_carries_on(run):
     write_json_lines(Path("in/a.jsonl"), articles(3))
     write_json_lines(Path("in/b.jsonl"), articles(3, seed=1))

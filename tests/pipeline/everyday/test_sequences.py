@@ -1,0 +1,239 @@
+"""Random sequences of commands on one folder, whose exports feed one graph.
+
+NEWSLINK_SEQUENCES=1000 runs more of them, and NEWSLINK_SEED others.
+"""
+
+import contextlib
+import gzip
+import itertools
+import json
+import os
+import shutil
+import tempfile
+from collections import Counter
+from datetime import UTC, datetime
+from pathlib import Path
+from unittest import mock
+
+from hypothesis import HealthCheck, Phase, seed, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
+
+from newslink.models.core import files
+from newslink.models.core.records import stable_id
+from newslink.models.kb import add_entities
+from newslink.pipeline.graph.export.job import export_graph
+from newslink.pipeline.graph.export.options import ExportOptions
+from newslink.transforms.store.folder import OutputFolder
+from tests.pipeline.graph.export.test_stores import Ladybug, Oxigraph
+from tests.pipeline.store.test_erasure import traces
+from tests.pipeline.store.trials import Killed
+from tests.release.stored import newslink
+
+SEQUENCES = int(os.environ.get("NEWSLINK_SEQUENCES", 6))
+URL = "https://example.org/c"
+KEYS = {"Ann": {"id": "a"}, "Bob": {"id": "b"}, "Cyd": {"url": URL}}
+IDS = {"Ann": "a", "Bob": "b", "Cyd": stable_id("url", URL)}
+
+articles = st.sampled_from(list(KEYS))
+# A version with no place is a line that cannot be parsed.
+places = st.sampled_from(["Paris", "Beijing", "Kenya", None])
+days = st.sampled_from([None, None, 1, 2])
+deliveries = st.lists(st.tuples(articles, places, days), min_size=1, max_size=3)
+kills = st.none() | st.integers(0, 24)
+
+
+def title(name, place):
+    return f"{name}secret in {place}"
+
+
+def current_titles(versions, erased):
+    """The reference model. `versions` are in the order of their arrival."""
+    titles, dates = {}, {}
+    for name, place, day in versions:
+        if place and name not in erased and (day is None or day >= dates.get(name, 0)):
+            titles[IDS[name]], dates[name] = title(name, place), day or dates.get(name, 0)
+    return sorted(titles.items())
+
+
+def line(name, place, day):
+    record = {**KEYS[name], "lang": "en", "title": title(name, place), "text": title(name, place)}
+    text = json.dumps({**record, "updated_at": day and f"2026-01-0{day}"})
+    return (text if place else text[:-1] + ", }") + "\n"
+
+
+@contextlib.contextmanager
+def killed_at(step, counts):
+    """From that change to a file on, no other is made, and so nothing is cleaned up."""
+    steps = itertools.count()
+
+    def guarded(operation):
+        def wrapper(*arguments):
+            if step is not None and next(steps) >= step:
+                raise Killed
+            return operation(*arguments)
+
+        return wrapper
+
+    with mock.patch.multiple(files, rename=guarded(files.rename), remove=guarded(files.remove)):
+        try:
+            yield
+        except Killed:
+            counts["kills"] += 1
+
+
+class Folder(RuleBasedStateMachine):
+    def __init__(self, root, flags, kbs, counts):
+        super().__init__()
+        self.root, self.flags, self.kbs = Path(tempfile.mkdtemp(dir=root)), flags, kbs
+        self.news, self.out = self.root / "news", self.root / "out"
+        self.counts, self.numbers = counts, itertools.count(100)
+        self.versions, self.erased, self.unfinished_erasures = [], set(), set()
+        self.window = []
+
+    @initialize(first=deliveries, store=st.sampled_from([Oxigraph, Ladybug]))
+    def start(self, first, store):
+        self.news.mkdir()
+        self.store = store(self.root)
+        self.write_file(first)
+        self.run(*self.flags)
+
+    def command(self, name, *arguments):
+        self.counts[name] += 1
+        return newslink(name, *arguments)
+
+    def run(self, *flags):
+        self.command("run", self.news, "--output", self.out, "--max-reject-rate", 1, *flags)
+
+    def write_file(self, versions):
+        path = self.news / f"{(number := next(self.numbers))}.jsonl"
+        path.write_text("".join(line(*version) for version in versions))
+        os.utime(path, (number, number))
+        self.versions += versions
+
+    def file(self, pick):
+        return (found := sorted(self.news.iterdir()))[pick % len(found)]
+
+    @rule(versions=deliveries, kill=kills, exports_meanwhile=st.booleans())
+    def deliver(self, versions, kill, exports_meanwhile):
+        self.write_file(versions)
+        commit = OutputFolder.commit
+
+        def export_and_commit(*arguments, **facts):
+            if exports_meanwhile and kill is None:
+                self.export()
+            return commit(*arguments, **facts)
+
+        with (
+            mock.patch.object(OutputFolder, "commit", export_and_commit),
+            killed_at(kill, self.counts),
+        ):
+            self.run("--unit-rows", 2)
+
+    @rule(pick=st.integers(0, 9), renames=st.booleans(), compresses=st.booleans())
+    def move(self, pick, renames, compresses):
+        old = self.file(pick)
+        stem, content, status = old.name.partition(".")[0], old.read_bytes(), old.stat()
+        content = gzip.decompress(content) if old.suffix == ".gz" else content
+        new = self.news / f"{stem}{'x' * renames}.jsonl{'.gz' * compresses}"
+        old.unlink()
+        new.write_bytes(gzip.compress(content, mtime=0) if compresses else content)
+        os.utime(new, ns=(status.st_atime_ns, status.st_mtime_ns))
+        self.counts["moves"] += 1
+
+    @rule(pick=st.integers(0, 9), kill=kills)
+    def redo(self, pick, kill):
+        with killed_at(kill, self.counts):
+            self.run("--redo", self.file(pick).name)
+
+    @precondition(lambda self: any(self.news.glob("*.jsonl")))
+    @rule(name=articles, day=days)
+    def correct_in_an_old_file(self, name, day):
+        self.run()
+        path, version = min(self.news.glob("*.jsonl")), (name, f"Ward {next(self.numbers)}", day)
+        path.write_text(path.read_text() + line(*version))
+        self.versions.append(version)
+        self.run("--redo", path.name)
+
+    @rule(kill=kills)
+    def relink(self, kill):
+        self.kbs = self.kbs[::-1]
+        with killed_at(kill, self.counts):
+            self.command("relink", self.out, "--stale", "--kb", self.kbs[0])
+
+    @rule(name=articles, kill=kills)
+    def erase(self, name, kill):
+        self.erased.add(name)
+        self.unfinished_erasures.add(name)
+        (self.root / "ids.txt").write_text(IDS[name])
+        with killed_at(kill, self.counts):
+            self.command("erase", self.out, "--ids", self.root / "ids.txt")
+            self.unfinished_erasures.remove(name)
+
+    @rule(kill=kills)
+    def compact(self, kill):
+        new = self.root / "new"
+        with killed_at(kill, self.counts):
+            self.command("compact", self.out, "--output", new)
+        if not (new / "_format.json").exists() or (new / "_unfinished").exists():
+            self.command("compact", self.out, "--output", new)
+        shutil.rmtree(self.out)
+        new.rename(self.out)
+
+    @rule()
+    def export(self):
+        """Not through the command line, since a job may be using that."""
+        self.window = [*self.window[-1:], datetime.now(UTC)]
+        times = dict(zip(("until", "since"), reversed(self.window), strict=False))
+        export_graph(
+            [self.out], self.root / "graph", ExportOptions(format=self.store.format, **times)
+        )
+        self.store.load(self.root / "graph")
+        self.counts["export"] += 1
+
+    def teardown(self):
+        if not self.versions:
+            return
+        self.run()
+        for name in sorted(self.unfinished_erasures):
+            self.erase(name, None)
+        self.export()
+        assert self.store.graph()["documents"] == current_titles(self.versions, self.erased)
+        for name in self.erased:
+            for folder in (self.out, self.root / "graph", Path(tempfile.gettempdir())):
+                assert traces(folder, f"{name}secret") == []
+        self.command("verify", self.out)
+        self.counts["sequences"] += 1
+        print(dict(self.counts), flush=True)
+        shutil.rmtree(self.root)
+
+
+def test_the_graph_ends_with_the_current_articles(tmp_path, monkeypatch, tiny_options, tiny_flags):
+    (tmp_path / "tmp").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "tmp"))
+    other_kb = shutil.copytree(tiny_options.kb, tmp_path / "kb")
+    (tmp_path / "more.csv").write_text("id,name\nkenya,Kenya\n")
+    add_entities(other_kb, [str(tmp_path / "more.csv")])
+    counts = Counter()
+
+    @seed(int(os.environ.get("NEWSLINK_SEED", 0)))
+    def machine():
+        return Folder(tmp_path, tiny_flags, [tiny_options.kb, other_kb], counts)
+
+    limits = settings(
+        max_examples=SEQUENCES,
+        stateful_step_count=6,
+        deadline=None,
+        database=None,
+        # Each sequence is short, and shrinking one takes many minutes.
+        phases=[Phase.generate],
+        suppress_health_check=list(HealthCheck),
+    )
+    run_state_machine_as_test(machine, settings=limits)
+    assert counts["sequences"] >= SEQUENCES
