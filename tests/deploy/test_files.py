@@ -15,6 +15,7 @@ from apache_beam.options.pipeline_options import FlinkRunnerOptions, PipelineOpt
 from distributed import Client, LocalCluster
 
 from newslink.pipeline.cli import build_app
+from newslink.pipeline.store import options as stored_options
 from tests.integration.maven import POMS
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
@@ -41,6 +42,9 @@ def arguments_of(monkeypatch):
 
     def stop(*arguments, **named):
         raise Reached(*arguments, named)
+
+    # The files name example buckets, which must not be asked what they were made with.
+    monkeypatch.setattr(stored_options, "with_stored_options", lambda _, model, given: model)
 
     def arguments_of(command, function):
         monkeypatch.setattr(f"newslink.pipeline.jobs.{function}", stop)

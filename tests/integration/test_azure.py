@@ -12,6 +12,7 @@ from tests import outputs
 from tests.integration.azurite_server import endpoint, require_azurite, running_azurite
 from tests.integration.minio_server import proxy
 from tests.pipeline.store.test_folder import write_up_to
+from tests.release.stored import newslink
 
 FOUR_RECORDS = {("s", position): 1 for position in range(4)}
 
@@ -26,6 +27,13 @@ def azurite(tmp_path_factory):
 @pytest.fixture
 def container(azurite):
     return azurite.create_container()
+
+
+def test_launch_writes_to_a_container(container, tiny_flags, tmp_path):
+    news = outputs.write_json_lines(tmp_path / "a.jsonl", outputs.articles(5))
+    flags = ["--runner", "DirectRunner", "--input", news, "--output", container, *tiny_flags]
+    newslink("launch", *flags)
+    assert sorted(outputs.positions(container).values()) == [1] * 5
 
 
 def test_no_part_is_lost_to_a_copy_that_is_still_pending(azurite, container, monkeypatch):

@@ -53,12 +53,17 @@ def test_every_command_takes_a_bucket(bucket, news, tiny_flags, tmp_path):
 
     (tmp_path / "ids").write_text("0-17\n")
     assert traces(BucketPath.parse(output), "on day 17.")
-    newslink("erase", output, "--ids", tmp_path / "ids")
+    assert "keeps the erased text" in newslink("erase", output, "--ids", tmp_path / "ids").err
     assert not traces(BucketPath.parse(output), "on day 17.")
     relinked = newslink("relink", output, "--stale", "--min-link-score", 0.9, *tiny_flags)
     assert "47 documents" in relinked.out
     exported = newslink("export", output, "--format", "parquet", "--output", tmp_path / "graph")
     assert "Exported 47 documents" in exported.out
+
+
+def test_launch_writes_to_a_bucket(bucket, news, tiny_flags):
+    newslink("launch", "--runner", "DirectRunner", "--input", news, "--output", bucket, *tiny_flags)
+    assert sorted(outputs.positions(bucket).values()) == [1] * 60
 
 
 def test_input_comes_from_a_bucket(bucket, tiny_flags):

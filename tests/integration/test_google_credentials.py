@@ -55,3 +55,8 @@ def test_a_refused_exchange_is_one_line(token_file):
     token_file.write_text("stale")
     with pytest.raises(UserError, match=r"^cannot use .*invalid_grant: Expired[^\n]*$"):
         BucketPath(f"gs://{uuid.uuid4().hex}", "a").read_bytes()
+
+
+def test_erasing_names_googles_soft_delete():
+    note = BucketPath.parse("gs://news/out").retention_note()
+    assert "on by default" in note and "gs://news --clear-soft-delete" in note

@@ -7,9 +7,9 @@ from typer import Argument, Option, Typer
 
 from newslink.models.core.errors import UserError
 from newslink.models.core.options import ModelOptions
+from newslink.pipeline.cli.folder_flags import with_folder_model_flags
 from newslink.pipeline.cli.job_flags import with_input_flags
 from newslink.pipeline.cli.logs import log_to_stderr
-from newslink.pipeline.cli.model_flags import with_model_flags
 from newslink.transforms import InputOptions
 
 
@@ -17,7 +17,7 @@ def register(app: Typer) -> None:
     app.command()(launch)
 
 
-@with_model_flags
+@with_folder_model_flags("output")
 @with_input_flags
 def launch(
     beam_options: Annotated[list[str] | None, Argument(metavar="[-- BEAM_OPTIONS]")] = None,

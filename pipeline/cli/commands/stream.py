@@ -10,9 +10,9 @@ from typer import Argument, Option, Typer, echo
 
 from newslink.models.core.errors import UserError
 from newslink.models.core.options import ModelOptions
+from newslink.pipeline.cli.folder_flags import with_folder_model_flags
 from newslink.pipeline.cli.job_flags import with_job_flags
 from newslink.pipeline.cli.logs import log_to_stderr
-from newslink.pipeline.cli.model_flags import with_model_flags
 from newslink.pipeline.cli.restart import restarted_on_gpu_failure
 from newslink.pipeline.jobs.options import JobOptions
 from newslink.pipeline.jobs.stream.options import Start, StreamOptions
@@ -22,7 +22,7 @@ def register(app: Typer) -> None:
     app.command()(stream)
 
 
-@with_model_flags
+@with_folder_model_flags("output")
 @with_job_flags
 def stream(
     beam_options: Annotated[list[str] | None, Argument(metavar="[-- BEAM_OPTIONS]")] = None,

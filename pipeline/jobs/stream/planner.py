@@ -21,6 +21,7 @@ from newslink.pipeline.jobs.stream.metrics import StreamMetrics
 from newslink.pipeline.jobs.stream.options import StreamOptions
 from newslink.pipeline.jobs.stream.outbox import Outbox
 from newslink.pipeline.jobs.stream.reject_limit import RejectLimit
+from newslink.transforms.sources.column_report import column_summary, unused_lines
 from newslink.transforms.sources.kafka.cluster import Cluster, Outage, Topic
 from newslink.transforms.sources.kafka.messages import Message, source_of, with_schema
 from newslink.transforms.sources.kafka.registry import RegistryOutage, SchemaRegistry
@@ -37,6 +38,7 @@ _LOOK_SECONDS = 0.25
 _STALL_SECONDS = 2.0
 _REPORT_SECONDS = 60
 _REGISTRY_RETRY_SECONDS = 2.0
+_UNUSED_COLUMNS = ("unused_date_column", "unused_url_column")
 _log = logging.getLogger(__name__)
 
 Positions = Mapping[TopicPartition, int]
@@ -96,6 +98,9 @@ class KafkaPlanner:
                 _log.warning("first reject for %s: see commit_seq %d", reason, record.commit_seq)
         if tally.warnings["looks_like_html"] == total.warnings["looks_like_html"] > 0:
             _log.warning("some texts look like HTML; see --text-format html")
+        if any(tally.warnings[code] == total.warnings[code] > 0 for code in _UNUSED_COLUMNS):
+            for line in unused_lines(column_summary(tally.columns)):
+                _log.warning("%s", line)
         if time.monotonic() >= self._next_report_at:
             self._next_report_at = time.monotonic() + _REPORT_SECONDS
             _log.info("%d documents and %d rejects so far", total.documents, total.rejects.total())

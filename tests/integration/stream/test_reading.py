@@ -57,6 +57,14 @@ def test_bad_messages_are_rejects_that_say_where_they_were(broker, stream):
     assert "first reject for too_large" in log
 
 
+def test_a_message_is_read_as_a_files_record_is(broker, stream):
+    article = {"_id": {"$oid": "6"}, "fields": {"正文": ["北京", "上海"]}, "when": "2024-03-05"}
+    broker.send(stream.topic, [json.dumps(article, ensure_ascii=False).encode("gbk")])
+    assert "their column when holds one" in stream.catch_up("--encoding", "gbk")
+    rows = outputs.rows(stream.output, "documents", ["doc_id", "text"])
+    assert rows == [{"doc_id": "6", "text": "北京\n\n上海"}]
+
+
 def test_large_messages_make_small_batches(broker, stream):
     large = json.dumps({"lang": "en", "text": "Paris", "html": "x" * 1_100_000}).encode()
     broker.send(stream.topic, [large] * 20, compression_type="zstd")
