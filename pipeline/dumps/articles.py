@@ -98,6 +98,7 @@ class ArticleDatabase:
                     yield gloss, entity_type, pack_facts(facts)
 
     def join(self, *, keep_earlier_scale: bool) -> JoinCounts:
+        self._database.execute("SET VARIABLE is_over_world = ?", [keep_earlier_scale])
         self._database.execute(f"{article_queries.SIGNPOSTS}; {article_queries.DESCRIPTIONS}")
         self._insert("reading", self._readings())
         self._database.execute(

@@ -10,17 +10,27 @@ REDIRECT = 1 / 8
 # Editors qualify a title because its name also means something else.
 QUALIFIED = 1 / 4
 _PRIMARY_LEAD = 2
+_COMMON_NOUN_DISCOUNT = 16
 # Below this share of a disambiguation page's readers, a link is more often a "see also".
 _LEAST_SHARE = 0.01
 
 NAMES = f"""
+-- `world` has the named things that were known long ago, so an article that it lacks, whose
+-- description gives no type and whose title has no second capital, is mostly about a common noun.
+CREATE TABLE common_noun AS SELECT page FROM article ANTI JOIN heir USING (page)
+WHERE getvariable('is_over_world') AND type IS NULL AND name[2:] = lower(name[2:]);
+
+-- A listed entity has the names that news uses already, so a new one counts for less.
 CREATE TABLE standing AS
-SELECT page, greatest(scaled, earlier_popularity) AS popularity,
-    coalesce(popularity, 0) * {COUNT_PER_POPULARITY} AS full_count
-FROM (SELECT page, prominence FROM prominence)
-JOIN (FROM scale WHERE NOT of_earlier) ON value = prominence
+SELECT page,
+    greatest(scaled / if(common_noun.page IS NULL, 1, {_COMMON_NOUN_DISCOUNT}), earlier_popularity)
+        AS popularity,
+    least(coalesce(popularity, 0), if(getvariable('is_over_world'), {PROMINENT}, NULL))
+        * {COUNT_PER_POPULARITY} AS full_count
+FROM prominence JOIN (FROM scale WHERE NOT of_earlier) ON value = prominence
 LEFT JOIN (SELECT page, earlier_popularity FROM heir JOIN rescaled USING (id) WHERE is_main)
-    USING (page);
+    USING (page)
+LEFT JOIN common_noun USING (page);
 
 -- The primary topic is the article to which the bare name leads.
 CREATE TABLE namesake AS SELECT DISTINCT page, text FROM alias WHERE is_qualified;
@@ -64,18 +74,19 @@ JOIN standing USING (page) LEFT JOIN lead USING (text) LEFT JOIN traffic USING (
 INSERT INTO sense SELECT page, text, count, true FROM lead;
 """
 
-SOME_ARTICLES = """
+SOME_ARTICLES = f"""
 INSERT INTO output
 WITH counted AS (
     SELECT page, text, share * full_count AS count, false AS is_vouched
     FROM (FROM alias WHERE page % $parts = $part AND NOT is_qualified) JOIN standing USING (page)
     UNION ALL FROM sense WHERE page % $parts = $part
 ), spellings AS (
-    SELECT page, unnest(max({'is_vouched': is_vouched, 'count': count, 'text': text}))
+    SELECT page, unnest(max({{'is_vouched': is_vouched, 'count': count, 'text': text}}))
     FROM counted GROUP BY page, lower(text)
 ), names AS (
     SELECT page, list_sort(list((text, count, is_vouched))) AS names FROM spellings GROUP BY page
 ), main AS (
+    SELECT *, getvariable('is_over_world') AND popularity >= {PROMINENT} AS is_listed
     FROM heir WHERE is_main AND page % $parts = $part
 )
 SELECT
@@ -83,7 +94,9 @@ SELECT
     -- An earlier entity keeps its name unless the article was renamed.
     CASE WHEN main.id IS NULL OR main.title <> article.title THEN article.name ELSE main.name END,
     coalesce(main.type, article.type) AS chosen_type,
-    CASE WHEN is_described THEN description ELSE gloss END,
+    -- A listed entity keeps its description, which was written for news.
+    CASE WHEN is_described AND is_listed THEN NULL
+        WHEN is_described THEN description ELSE gloss END,
     standing.popularity,
     article.title,
     article.item,
