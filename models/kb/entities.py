@@ -12,7 +12,8 @@ from newslink.models.kb.facts import NO_FACTS, Facts, pack_facts, unpack_facts
 LIKELY = 0.5
 
 
-@dataclass(frozen=True, slots=True)
+# Never changed, but not frozen: that would make each one five times as slow to create.
+@dataclass(slots=True, unsafe_hash=True)
 class Entity:
     id: str
     name: str

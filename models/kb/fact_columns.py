@@ -2,20 +2,24 @@
 
 import functools
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import langcodes
 from langcodes.data_dicts import TERRITORY_REPLACEMENTS
 
+from newslink.models.formats.records import is_placeholder
 from newslink.models.kb.countries import COUNTRY_BY_NAME, COUNTRY_NAMES
 from newslink.models.kb.descriptions import read_description
 from newslink.models.kb.facts import NO_FACTS, Facts
 from newslink.models.text.names import name_key
 
-_DEGREES = re.compile(r"[+-]?(\d{1,3}([.,]\d*)?|[.,]\d+)(e-\d+)?", re.IGNORECASE)
-_WHOLE_NUMBER = re.compile(r"(-?\d{1,10})([.,]0+)?")
-_TICKER = re.compile(r"[A-Z0-9]+([.-][A-Z0-9]+)*")
+# Its sign may be a minus on either side, brackets, or a point of the compass.
+_DEGREES = re.compile(r"([-−+(]?)((?:\d+[.,]?\d*|[.,]\d+)(?:E[+-]\d+)?) ?°? ?([-)NSEW]?)")
+_GROUPED = re.compile(r"\d{1,3}([,. ])\d{3}(\1\d{3})*")
+_WHOLE_NUMBER = re.compile(r"-?\d{1,10}([.,]0+)?")
+_TICKER = re.compile(r"[A-Z0-9]+([.-][A-Z0-9]+)*|[a-z]{1,5}")
 _LEI = re.compile(r"[A-Z0-9]{20}")
 # Sales regions, which are no divisions of a country.
 _MARKET = re.compile(
@@ -29,7 +33,7 @@ def split_facts(cells: Mapping[str, str]) -> tuple[Facts, Mapping[str, str]]:
     found: dict[str, Any] = {
         name: value
         for name, read in _READERS.items()
-        if name in cells and (value := read(cells[name])) is not None
+        if name in cells and (value := read(unicodedata.normalize("NFKC", cells[name]))) is not None
     }
     if ("latitude" in found) != ("longitude" in found):
         found.pop("latitude" if "latitude" in found else "longitude")
@@ -40,7 +44,7 @@ def split_facts(cells: Mapping[str, str]) -> tuple[Facts, Mapping[str, str]]:
         name
         for name, value in found.items()
         if not (name == "country" and value != cells[name].upper())
-        and not (name == "kind" and value != cells[name])
+        and not (name in ("kind", "ticker") and value != cells[name])
     }
     return Facts(**found), {name: text for name, text in cells.items() if name not in taken}
 
@@ -66,13 +70,16 @@ def _codes_by_name() -> dict[str, str]:
 
 
 def _degrees(text: str, most: int) -> float | None:
-    text = text.replace("−", "-")
-    value = float(text.replace(",", ".")) if _DEGREES.fullmatch(text) else None
-    return value if value is not None and abs(value) <= most else None
+    found = _DEGREES.fullmatch(text.upper())
+    if not found or (value := float(found[2].replace(",", "."))) > most:
+        return None
+    return -value if found[1] in ("-", "−", "(") or found[3] in ("-", "S", "W") else value
 
 
 def _whole_number(text: str) -> int | None:
-    return int(found[1]) if (found := _WHOLE_NUMBER.fullmatch(text)) else None
+    if _GROUPED.fullmatch(text):
+        return int(re.sub(r"\D", "", text))
+    return round(float(text.replace(",", "."))) if _WHOLE_NUMBER.fullmatch(text) else None
 
 
 def _year(text: str) -> int | None:
@@ -83,6 +90,11 @@ def _year(text: str) -> int | None:
 def _numeric_id(text: str) -> str | None:
     number = _whole_number(text)
     return str(number) if number and number > 0 else None
+
+
+def _ticker(text: str) -> str | None:
+    text = text.removesuffix(".")
+    return text.upper() if _TICKER.fullmatch(text) and not is_placeholder(text) else None
 
 
 def _kind(text: str) -> str | None:
@@ -99,7 +111,7 @@ _READERS: dict[str, Callable[[str], str | float | None]] = {
     "kind": _kind,
     "birth_year": _year,
     "death_year": _year,
-    "ticker": lambda text: text if _TICKER.fullmatch(text) else None,
+    "ticker": _ticker,
     "cik": _numeric_id,
     "lei": lambda text: text.upper() if _LEI.fullmatch(text.upper()) else None,
     "geonames": _numeric_id,

@@ -1,6 +1,7 @@
 """Turns the rows of public registers, as they are published, into those of an entity file."""
 
 import csv
+import datetime
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 from newslink.models.formats.records import is_rounded_id
 from newslink.models.kb.entity_rows import MAX_NAME_CHARACTERS, cell_text
 from newslink.models.kb.fact_columns import country_code
+from newslink.models.text.names import name_key
 
 Row = Mapping[str, Any]
 Rows = Iterator[tuple[int, Row]]
@@ -76,7 +78,7 @@ def _gleif_entities(rows: Rows) -> Rows:
 
 def _opensanctions_targets(rows: Rows) -> Rows:
     for place, row in rows:
-        entity_type, kind = _SCHEMAS.get(cell_text(row.get("schema")).lower(), ("MISC", None))
+        entity_type, kind = _SCHEMAS.get(name_key(cell_text(row.get("schema"))), ("MISC", None))
         aliases = [name for name in _values(row.get("aliases")) if len(name) <= MAX_NAME_CHARACTERS]
         if entity_type == "PER":
             # Lists give bare first names and nicknames, which anyone may bear.
@@ -90,7 +92,7 @@ def _opensanctions_targets(rows: Rows) -> Rows:
             "opensanctions": entity_id,
             "wikidata": entity_id if re.fullmatch(r"Q\d+", entity_id) else None,
             "country": _only(country_code(code[:2]) for code in _countries(row)),
-            "birth_year": _only(year for date in dates for year in re.findall(r"\b\d{4}\b", date)),
+            "birth_year": _only(map(_year, dates)),
             "lei": _only(one for one in _values(row.get("identifiers")) if _is_lei(one)),
         }
         yield place, {**row, **entity}
@@ -107,6 +109,12 @@ def _values(cell: object) -> list[str]:
         return list(map(cell_text, cell))
     text = " ".join(cell.split()) if isinstance(cell, str) else cell_text(cell)
     return [value.strip() for row in csv.reader([text], delimiter=";") for value in row]
+
+
+def _year(date: str) -> str | None:
+    if len(date) == 5 and date.isdecimal():  # A spreadsheet has made it a number of days.
+        return str((datetime.date(1899, 12, 30) + datetime.timedelta(int(date))).year)
+    return next(iter(re.findall(r"\b\d{4}\b", date)), None)
 
 
 def _only(values: Iterable[str | None]) -> str | None:

@@ -146,11 +146,13 @@ def _document_rows(path: Path) -> _Rows:
         raise UserError(f"{path}: {NOT_UTF8}")
     try:
         document = json.loads(text)
-        if "fields" in document and isinstance(document, dict):
+        if isinstance(document, dict) and "fields" in document:
             document = [dict(zip(document["fields"], row, strict=True)) for row in document["data"]]
+        elif isinstance(document, dict):
+            document = [document[number] for number in sorted(document, key=int)]
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise UserError(f"{path} is cut short, or is no table in JSON: {error}") from error
-    for place, row in enumerate(document.values() if isinstance(document, dict) else document, 1):
+    for place, row in enumerate(document, 1):
         if not isinstance(row, dict):
             raise UserError(f"{path}, row {place}: expected a JSON object, not {row!r:.60}")
         yield place, row

@@ -29,7 +29,7 @@ GLEIF = (
 )
 SANCTIONS = (
     "id,schema,name,aliases,birth_date,countries,identifiers,dataset\n"
-    'NK-1,Person,"ROJAS LEON, Ana","Ana;""La Jefa; AR""",1962-11-23;1962,ve,,List\n'
+    'NK-1,Person,"ROJAS LEON, Ana","Ana;""La Jefa; AR""",1962-11-23;22973,ve,,List\n'
     "NK-2,Person,Sam Reed,,1961,za;suhh,,List\n"
     "NK-3,Company,Public Joint Stock Company Vega Neft,,,ru;cy,,List\n"
     "NK-4,Vessel,TEXAS,,,pa,IMO1,List\n"

@@ -125,6 +125,8 @@ def test_a_description_gives_a_type_and_facts(text, entity_type, facts):
         ({"country": "NAM"}, {"country": "NA"}, ["country"]),
         ({"country": "德國"}, {"country": "DE"}, ["country"]),
         ({"latitude": "-0,5", "longitude": "0"}, {"latitude": -0.5, "longitude": 0}, []),
+        ({"latitude": "(0.5)", "longitude": "７° W"}, {"latitude": -0.5, "longitude": -7}, []),
+        ({"cik": "1,045,810", "ticker": "nrc"}, {"cik": "1045810", "ticker": "NRC"}, ["ticker"]),
         ({"latitude": "91", "longitude": "5"}, {}, ["latitude", "longitude"]),
         ({"birth_year": "1971.0", "death_year": "unknown"}, {"birth_year": 1971}, ["death_year"]),
         ({"region": "EMEA", "kind": "Client"}, {}, ["region", "kind"]),

@@ -163,7 +163,7 @@ def test_earlier_counts_blocks_and_ranks_survive(tables, kb_command, tmp_path):
         tmp_path / "old.jsonl",
         ada | {"popularity": 1e6, "aliases": [{"text": "Vale", "count": 7}]},
         {"id": "middling", "name": "Middling", "popularity": 2e6},
-        {"id": "famous", "name": "Famous", "popularity": 3e6},
+        {"id": "leading", "name": "Leading", "popularity": 3e6},
         {"id": "unranked", "name": "Unranked"},
     )
     mention = {"start": 0, "end": 5, "entity_id": "ada"}
@@ -175,7 +175,7 @@ def test_earlier_counts_blocks_and_ranks_survive(tables, kb_command, tmp_path):
     assert ids_named(kb, "A. Vale") == []
     # The articles' popularity is 1, 1, 1, 1, 2, 2, 2, 4, 9 (Ada's) and 12.
     # The three earlier ranks, 1/6, 3/6 and 5/6, fall on the second, fifth and ninth of these.
-    assert [found[key].popularity for key in ("ada", "middling", "famous")] == [9, 2, 9]
+    assert [found[key].popularity for key in ("ada", "middling", "leading")] == [9, 2, 9]
     *ranked, last = found.values()
     assert ranked == sorted(ranked, key=lambda record: (-record.popularity, record.id))
     assert (last.id, last.popularity) == ("unranked", None)
