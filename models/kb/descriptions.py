@@ -13,11 +13,11 @@ _AFTER_HEAD = re.compile(
     r" ?[(;:]| (?:of|in|from|by|for|on|at|to|with|between|near|during|under|since|about|within"
     r"|across|against|off|along|that|which|who|serving|based|located|founded|formed"
     r"|headquartered|established|owned|published|held|known|active|born|written|directed"
-    r"|produced|developed|made|used) "
+    r"|produced|developed|made|used|(?:co-)?(?:founded|created|designed)) "
 )
 # A country after these is not the subject's own: "ambassador to France".
 _ELSEWHERE = re.compile(
-    r" (?:to|against|between|about|by|with|during|who|that|which|for|born|known|off) "
+    r";| (?:to|against|between|about|by|with|during|who|that|which|for|born|known|off) "
 )
 _CONJUNCTION = re.compile(r",? (?:and|&) |, |/")
 _LIFE = re.compile(
@@ -68,6 +68,10 @@ def read_description(text: str | None) -> Described:
     entity_type, kind = _kind(head.lower(), has_life)
     born, died = _years(text, kind) if entity_type == "PER" else (None, None)
     country, region = _place_of(head, text[len(head) :], entity_type)
+    if kind == "state" and not country:  # As in "state of matter".
+        return Described(None, NO_FACTS)
+    if entity_type in ("PER", "MISC"):  # The Prince of Wales need not be from there.
+        region = None
     return Described(entity_type, Facts(country, region, None, None, kind, born, died))
 
 
@@ -75,13 +79,15 @@ def _kind(head: str, has_life: bool) -> tuple[str | None, str | None]:
     parts = [_part_kind(part, has_life) for part in _CONJUNCTION.split(head)]
     # In "film and television producer" only the last noun is the subject's.
     entity_type = parts[-1][0] or ("PER" if has_life else parts[0][0])
+    if parts[0][0] == "PER" and ", " in head:
+        entity_type = "PER"
     if not parts[-1][0] and entity_type != "PER" and ", " not in head:
         return None, None
     return entity_type, next((kind for own, kind in parts if own == entity_type), None)
 
 
 def _part_kind(part: str, has_life: bool) -> tuple[str | None, str | None]:
-    words = part.rstrip(".").rsplit(" ", 2)
+    words = part.rstrip(".,").rsplit(" ", 2)
     pair = " ".join(words[-2:])
     if not has_life and pair in THING_TYPES:
         return THING_TYPES[pair], pair

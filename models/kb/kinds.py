@@ -4,47 +4,49 @@ _NOUNS = {
     "PER": """
         academic activist actor actress admiral adviser advisor ambassador anchor anthropologist
         archaeologist archbishop archer architect aristocrat artist astronaut astronomer athlete
-        attorney author aviator banker billionaire biochemist biologist bishop botanist boxer
-        businessman businessperson businesswoman canoeist cardinal cartoonist ceo chairman
-        chancellor chef chemist choreographer cinematographer clergyman cleric coach columnist
-        comedian commander commentator composer conductor congressman congresswoman consort
-        cricketer criminal critic curler cyclist dancer designer dictator diplomat director
-        dissident drummer economist editor educator emperor empress engineer entrepreneur executive
-        explorer fencer fighter filmmaker financier footballer founder general geologist golfer
-        governor guitarist gymnast historian host illustrator industrialist inventor investor jockey
-        journalist judge judoka jumper jurist justice killer king lawyer leader linguist magnate
-        manager mathematician mayor minister missionary monarch monk musician nobleman noblewoman
-        novelist officer official painter pastor personality philanthropist philosopher photographer
-        physician physicist pianist player playwright poet politician polymath pope premier
-        presenter president priest prince princess producer professor prosecutor psychologist
-        quarterback queen rabbi racer rapper referee reporter revolutionary rower ruler runner
-        sailor saint scholar scientist screenwriter sculptor secretary senator servant singer
-        singer-songwriter skater skier sociologist soldier songwriter spokesman spokesperson
-        spokeswoman sprinter statesman sultan surgeon swimmer theologian translator violinist
-        weightlifter wife wrestler writer youtuber zoologist
+        attorney author aviator banker bassist billionaire biochemist biologist bishop bobsledder
+        botanist boxer businessman businessperson businesswoman caliph canoeist captain cardinal
+        cartoonist ceo chairman chancellor chef chemist choreographer cinematographer clergyman
+        cleric coach colonel columnist comedian commander commentator composer conductor congressman
+        congresswoman consort cricketer criminal critic curler cyclist dancer designer dictator
+        diplomat director dissident drummer duchess duke economist editor educator emperor empress
+        engineer entrepreneur executive explorer fencer fighter filmmaker financier footballer
+        founder general geologist golfer governor grandmaster guitarist gymnast historian host
+        hurdler illustrator industrialist inventor investor jockey journalist judge judoka jumper
+        jurist justice killer king lawyer leader linguist magnate manager marshal mathematician
+        mayor minister missionary monarch monk mountaineer murderer musician nobleman noblewoman
+        novelist nun officer official painter pastor patriarch personality pharaoh philanthropist
+        philosopher photographer physician physicist pianist pilot pitcher player playwright poet
+        politician polymath pope premier presenter president priest prince princess producer
+        professor prosecutor psychologist quarterback queen rabbi racer rapper referee regent
+        reporter revolutionary rower ruler runner sailor saint saxophonist scholar scientist
+        screenwriter sculptor secretary senator servant singer singer-songwriter skater skier
+        sociologist soldier songwriter soprano spokesman spokesperson spokeswoman sportscaster
+        sprinter statesman sultan surgeon swimmer tenor theologian thrower translator vaulter
+        violinist weightlifter wife wrestler writer youtuber zoologist
     """,
     "ORG": """
         agency airline alliance association authority automaker band bank brewery business carmaker
         chain charity chipmaker club college commission committee company conglomerate cooperative
         corporation council court duo enterprise federation firm foundation institute institution
-        insurer label league legislature magazine maker manufacturer ministry multinational
-        newspaper nonprofit organisation organization orchestra parliament party provider regiment
+        insurer label league legislature magazine maker manufacturer ministry multinational museum
+        newspaper nonprofit orchestra organisation organization parliament party provider regiment
         regulator retailer school steelmaker subsidiary supplier team union university
     """,
     "LOC": """
         airport archipelago arena barangay bay borough bridge building canal canton capital castle
-        city commune community continent country county desert district glacier hamlet highway hill
-        island islands kingdom lake locality mountain municipality neighborhood neighbourhood oblast
-        palace parish park peak peninsula place port prefecture province region republic reservoir
-        river road sea seat settlement skyscraper stadium state strait stream street suburb
-        territory town township tributary valley village volcano
+        city commune community continent country county dam desert district empire glacier hamlet
+        highway hill island islands kingdom lake locality mountain municipality neighborhood
+        neighbourhood oblast palace parish park peak peninsula place port prefecture province region
+        republic reservoir river road sea seat settlement skyscraper stadium state strait stream
+        street suburb territory town township tributary valley village volcano
     """,
     "MISC": """
         aircraft airliner album app attack award battle book browser championship championships
-        competition conflict cyclone destroyer earthquake election ep episode festival film frigate
-        game helicopter hurricane language manga massacre miniseries missile movie musical novel
-        opera painting referendum rocket season ship single sitcom smartphone software song
-        spacecraft submarine tournament treaty typhoon war
+        competition conflict currency cyclone destroyer earthquake election ep episode festival film
+        frigate game helicopter holiday hurricane language manga massacre miniseries missile movie
+        musical novel opera painting pandemic play referendum rocket season series ship single
+        sitcom smartphone software song spacecraft submarine tournament treaty typhoon war
     """,
 }
 TYPE_BY_KIND = {noun: name for name, nouns in _NOUNS.items() for noun in nouns.split()}
@@ -55,7 +57,8 @@ _PHRASES = {
         baseball player, basketball player, chess player, football player, hockey player,
         rugby player, soccer player, tennis player, football coach, basketball coach,
         football manager, film director, film producer, record producer, racing driver,
-        prime minister, civil servant, first lady, fashion model, television presenter
+        prime minister, civil servant, first lady, fashion model, television presenter,
+        rally driver, car driver, martial artist
     """,
     "ORG": """
         football club, football team, soccer club, soccer team, baseball team, basketball team,
@@ -64,7 +67,7 @@ _PHRASES = {
         television network, television channel, television station, radio station, news website,
         asset manager, investment manager, fund manager, wealth manager, militant group,
         armed group, rock group, pop group, girl group, advocacy group, government department,
-        executive department
+        executive department, boy group
     """,
     "LOC": "railway station, metro station, mountain range, national park, air base, power station",
     "MISC": """

@@ -15,12 +15,13 @@ _MATCHES_A_NAME = 10
 _MOST_ALIASES = 50
 _LEAST_SCORE = 0.2
 # What the names give, before type and facts are weighed.
-_SAME_NAME, _NAME_IS_ALIAS, _NAME_AND_TRADE, _WEAK = 0.6, 0.5, 0.4, 0.2
+_SAME_NAME, _NAME_IS_ALIAS, _NAME_AND_TRADE, _WEAK = 0.6, 0.5, 0.4, 0.15
 _DISTINCT_TYPES = {"PER", "ORG", "LOC"}
 # The press drops these from a company's name: Uber Technologies.
 _TRADES = {
-    "brands", "communications", "enterprises", "industries", "motor", "motors", "platforms",
-    "stores", "systems", "technologies", "technology", "wholesale", "worldwide",
+    "airlines", "airways", "brands", "communications", "electronics", "enterprises", "industries",
+    "motor", "motors", "oil", "pharmaceuticals", "platforms", "stores", "systems", "technologies",
+    "technology", "wholesale", "worldwide",
 }  # fmt: skip
 # Companies of any country are registered in these.
 _SEATS = {"BM", "CW", "GG", "IM", "JE", "KY", "LU", "MH", "VG"}
@@ -36,14 +37,26 @@ def score_look_alikes(
         for other, score in _namesakes(kb, record, by_parts):
             if other.id != record.id:
                 named[other] = max(score, named.get(other, 0))
-    people = sum(other.type == "PER" for other in named)
-    scores = {
-        other.id: round(min(1, score + _weigh_facts(record, other, is_common=people > 1)), 2)
-        for other, score in named.items()
-        if not are_distinct(record, other)
-    }
+    # Samsung Electronics is not Samsung, if the KB has both.
+    best = max(named.values(), default=0)
+    named |= {other: _WEAK for other in named if best > named[other] == _NAME_AND_TRADE}
+    bearers = [other for other in named if other.type == record.type and named[other] > _WEAK]
+    if len(bearers) > 1:
+        bearers = [other for other in bearers if not _is_registered(other, earlier)]
+    # A company that only shares a name is more often the best known one; a person, none of them.
+    leader = max(bearers, key=lambda one: one.popularity or 0, default=None)
+    is_person = record.type == "PER"
+    scores = {}
+    for other, score in named.items():
+        if not are_distinct(record, other):
+            is_doubtful = other in bearers and (len(bearers) > 1 if is_person else other != leader)
+            scores[other.id] = round(min(1, score + _weigh_facts(record, other, is_doubtful)), 2)
     ranked = sorted(scores.items(), key=lambda pair: -pair[1])
     return {other: score for other, score in ranked if score >= _LEAST_SCORE}
+
+
+def _is_registered(entity: Entity, earlier: Sequence[KnowledgeBase]) -> bool:
+    return any(register_ids(record) for kb in earlier for record in kb.find("id", entity.id))
 
 
 def bare_key(name: str) -> str:
@@ -75,10 +88,10 @@ def _namesakes(
                 # What is left of "Delta LLC" is a short name of many others.
                 yield other, _NAME_IS_ALIAS if key == written or _is_long(key) else _WEAK
         stem, _, last = key.rpartition(" ")
-        if key in own and stem and last in _TRADES:
+        if key in own and stem and record.type != "PER":
             for other, *_ in kb.matches(stem, _MATCHES_A_NAME):
                 if other.type == "ORG" and bare_key(other.name) == stem:
-                    yield other, _NAME_AND_TRADE
+                    yield other, _NAME_AND_TRADE if last in _TRADES else _WEAK
     if record.facts.ticker:
         yield from ((old.entity(), _WEAK) for old in kb.find("ticker", record.facts.ticker))
 
@@ -115,7 +128,7 @@ def have_distinct_types(record: EntityRecord, other: Entity) -> bool:
     return len({record.type, other.type} & _DISTINCT_TYPES) == 2
 
 
-def _weigh_facts(record: EntityRecord, other: Entity, *, is_common: bool) -> float:
+def _weigh_facts(record: EntityRecord, other: Entity, is_doubtful: bool) -> float:
     own, theirs = _facts(record), _facts(other)
     countries = countries_of(record) or ({own.country} if own.country else set())
     if record.type == "ORG":
@@ -129,7 +142,11 @@ def _weigh_facts(record: EntityRecord, other: Entity, *, is_common: bool) -> flo
         weight += 0.05
     if countries and theirs.country and not same_country:
         weight -= 0.35
-    elif is_common and (countries or own.birth_year) and not (same_country or same_year):
+    elif (
+        is_doubtful
+        and (countries or own.birth_year or register_ids(record))
+        and not (same_country or same_year)
+    ):
         weight -= 0.25
     if register_ids(record):
         # A register's entry is just what it says: no film, and not a firm of another legal form.

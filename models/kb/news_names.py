@@ -4,7 +4,7 @@ import functools
 from collections.abc import Sequence
 
 from newslink.models.kb.company_names import company_names, split_legal_form
-from newslink.models.kb.entities import Alias, EntityRecord, register_ids, without_qualifier
+from newslink.models.kb.entities import LIKELY, Alias, EntityRecord, register_ids, without_qualifier
 from newslink.models.kb.knowledge_base import KnowledgeBase
 from newslink.models.kb.person_names import is_inverted, person_names
 from newslink.models.text.names import name_key
@@ -42,6 +42,9 @@ def with_news_names(record: EntityRecord, earlier: Sequence[KnowledgeBase]) -> E
             added.append(Alias(name))
     record = record._replace(aliases=(*record.aliases, *added))
     if not register_ids(record) or (name := _plain(record)) == record.name:
+        return record
+    is_likely = any(score >= LIKELY for score in record.curation.scores)
+    if not is_likely and any(_is_taken(kb, name_key(name)) for kb in earlier):
         return record
     # The linker weighs how well a mention matches the entity's own name.
     return record._replace(

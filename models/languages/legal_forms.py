@@ -46,7 +46,8 @@ _LEADING = """
     акционерное общество; llc, limited liability company, ooo, ооо, tov,
     obshchestvo s ogranichennoi otvetstvennostyu, obshchestvo s ogranichennoy otvetstvennostyu,
     общество с ограниченнои ответственностью; fsue, fgup, federal state unitary enterprise;
-    pt, perseroan terbatas; ab, aktiebolaget; oy; uab; sia; kk, kabushiki kaisha; nv; as; sarl
+    pt, perseroan terbatas; ab, aktiebolaget; oy; uab; sia; kk, kabushiki kaisha; nv; as; sarl;
+    koninklijke
 """
 
 

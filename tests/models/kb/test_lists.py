@@ -7,7 +7,8 @@ import zipfile
 import pytest
 
 from newslink.models.core.errors import UserError
-from newslink.models.kb import KnowledgeBase, add_entities, block_alias, build_kb
+from newslink.models.kb import KnowledgeBase, add_entities, block_alias, build_kb, comparison
+from newslink.models.kb.priors import PROMINENT
 from newslink.models.kb.segment import write_segment
 from newslink.models.kb.versions import publish, writing
 from tests.models.kb.samples import entity_file, ids_containing, ids_named, records
@@ -200,3 +201,33 @@ def test_a_block_stops_a_name_that_is_the_look_alikes(combine, files, tmp_path):
     assert set(ids_containing(kb, "维加")) == {"neft", "NK-3"}
     block_alias(kb, "NK-3", "维加石油")
     assert ids_named(kb, "维加石油") == ["neft"]
+
+
+def test_a_whole_register_is_compared_but_is_not_prominent(combine, files, tmp_path, monkeypatch):
+    monkeypatch.setattr(comparison, "MAX_LIST_ENTITIES", 2)
+    combine(files[2])
+    assert "NK-3" in ids_named(tmp_path / "kb", "维加石油")
+    assert records(tmp_path / "kb")["NK-2"].popularity < PROMINENT
+
+
+@pytest.mark.parametrize(
+    ("name", "country", "likely"),
+    [
+        ("APEX LIMITED", "NZ", ()),
+        ("APEX INC", "US", ("apex",)),
+        ("APEX TECHNOLOGIES, INC.", "US", ("apex",)),
+        ("APEX MEDIA INC", "US", ()),
+    ],
+)
+def test_a_well_known_name_stays_with_its_bearer(tmp_path, name, country, likely):
+    earlier = entity_file(
+        tmp_path / "earlier.jsonl",
+        {"id": "apex", "name": "Apex", "type": "ORG", "country": "US", "popularity": 9},
+        {"id": "band", "name": "Apex (band)", "type": "ORG", "popularity": 1},
+    )
+    row = {"LEI": LEI, "Entity.LegalName": name, "Entity.LegalAddress.Country": country}
+    report = build_kb([earlier, entity_file(tmp_path / "gleif.jsonl", row)], kb := tmp_path / "kb")
+    assert "apex" in [other.id for other in report.look_alikes[0].others]
+    assert (f"lei:{LEI}" in ids_named(kb, "Apex")) == bool(likely)
+    with KnowledgeBase.open(kb) as opened:
+        assert opened.corrections.look_alikes.get(f"lei:{LEI}", ()) == likely

@@ -110,6 +110,8 @@ def test_any_text_gives_only_names_that_have_a_key():
         ("Free media player", "MISC", {"kind": "media player"}),
         ("Multirole fighter", "MISC", {"kind": "multirole fighter"}),
         ("Wine producer (born 1950)", "PER", {"kind": "producer", "birth_year": 1950}),
+        ("Engineer, co-founded the Norco Company", "PER", {"kind": "engineer"}),
+        ("State of matter", None, {}),
         ("Species of moth", None, {}),
     ],
 )
