@@ -43,8 +43,8 @@ def with_news_names(record: EntityRecord, earlier: Sequence[KnowledgeBase]) -> E
     record = record._replace(aliases=(*record.aliases, *added))
     if not register_ids(record) or (name := _plain(record)) == record.name:
         return record
-    is_likely = any(score >= LIKELY for score in record.curation.scores)
-    if not is_likely and any(_is_taken(kb, name_key(name)) for kb in earlier):
+    is_known = record.curation.former_ids or max(record.curation.scores, default=0) >= LIKELY
+    if not is_known and any(_is_taken(kb, name_key(name)) for kb in earlier):
         return record
     # The linker weighs how well a mention matches the entity's own name.
     return record._replace(
