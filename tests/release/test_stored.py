@@ -72,7 +72,13 @@ def test_training_goes_on_from_a_stored_model_and_its_config(root, name):
     settings = ["--set", f'start_from="{root / name}"', "--set", "schedule.epochs=1"]
     flags = ["--data", root, "--output", root / "again", "--precision", "fp32", *settings]
     newslink("train", name.partition("-")[0], root / f"{name}.toml", *flags)
-    assert (root / "again" / "model.json").exists()
+    flags = [str(flag).replace(str(root / name), str(root / "again")) for flag in model_flags(root)]
+    trained, released = (
+        json.loads(newslink("annotate", stored.TEXTS[0], "--json", *each).out)
+        for each in (flags, model_flags(root))
+    )
+    assert trained != released
+    assert {each["surface"] for each in trained} & {each["surface"] for each in released}
 
 
 def look_up(name, kb):

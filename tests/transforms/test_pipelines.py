@@ -89,13 +89,18 @@ def test_a_stream_is_written_window_by_window(tmp_path, tiny_options):
         messages.add_elements([TimestampedValue(message, 40 * offset)])
     messages.advance_watermark_to_infinity()
 
-    with beam.Pipeline("BundleBasedDirectRunner", PipelineOptions([], streaming=True)) as pipeline:
-        parse = beam.Map(parse_record, MessageParser(InputOptions(), id_from_key=False))
-        results = pipeline | messages | parse | AnnotateEntities(tiny_options)
-        _ = results | WriteTables(tmp_path, window_seconds=60)
+    names = []
+    # The second time is a retry of every window.
+    for _ in range(2):
+        with beam.Pipeline("BundleBasedDirectRunner", PipelineOptions([], streaming=True)) as p:
+            parse = beam.Map(parse_record, MessageParser(InputOptions(), id_from_key=False))
+            results = p | messages | parse | AnnotateEntities(tiny_options)
+            _ = results | WriteTables(tmp_path, append=True, window_seconds=60)
+        names.append(sorted(tmp_path.glob(f"documents/part-{'?' * 32}.parquet")))
 
     assert outputs.positions(tmp_path) == {("kafka:news/0", offset): 1 for offset in range(4)}
-    assert len(list(tmp_path.glob("documents/part-*.parquet"))) == 2
+    assert len(names[0]) == 2
+    assert names[1] == names[0]
 
 
 def test_on_a_cluster_only_the_device_steps_ask_for_a_gpu(news, tmp_path):

@@ -35,8 +35,9 @@ def moved_states(
 ) -> tuple[dict[str, SourceState], dict[str, str]]:
     """The states that change, and for each file that is no new input, the path that it had.
 
-    The same content is no new input if its old file is gone, or has the same name or time. Any
-    other twin is a later delivery, which may well go back to an earlier text.
+    The same content is no new input if its old file is gone, has the same time, or lies beside
+    it under another suffix of compression. Any other twin is a later delivery, which may well go
+    back to an earlier text.
     """
     known = {path: state for path, state in sources.items() if _holds_content(state)}
     listed = {file.path for file in files}
@@ -44,8 +45,13 @@ def moved_states(
     # Hashing is spared where it can show nothing, as when a run over a large archive resumes.
     if known.keys() <= listed and not changed:
         sizes = {state.notes["size"] for state in known.values()}
+        times = {state.notes["modified"] for state in known.values()}
         stems = set(map(_stem, known))
-        unknown = [file for file in unknown if file.size in sizes or _stem(file.name) in stems]
+        unknown = [
+            file
+            for file in unknown
+            if (file.size in sizes and file.modified in times) or _stem(file.path) in stems
+        ]
     by_digest = defaultdict(list)
     for path, state in known.items():
         for digest in _digests(state.notes):
@@ -63,7 +69,7 @@ def moved_states(
 
     twins: dict[str, str] = {}
     for file, _, paths in found:
-        alike = [p for p in paths if _stem(p) == _stem(file.name)]
+        alike = [p for p in paths if _stem(p) == _stem(file.path)]
         alike = alike or [p for p in paths if known[p].notes["modified"] == file.modified]
         if alike:
             twins[file.path] = max(alike, key=is_gone)
@@ -114,5 +120,4 @@ def _is_compressed(name: str) -> bool:
 
 
 def _stem(path: str) -> str:
-    name = PurePosixPath(path)
-    return name.stem if _is_compressed(path) else name.name
+    return path.rpartition(".")[0] if _is_compressed(path) else path

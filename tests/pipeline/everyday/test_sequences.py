@@ -1,6 +1,7 @@
 """Random sequences of commands on one folder, whose exports feed one graph.
 
-NEWSLINK_SEQUENCES=1000 runs more of them, and NEWSLINK_SEED others.
+NEWSLINK_SEQUENCES=1000 runs more of them, NEWSLINK_STEPS sets their length, and NEWSLINK_SEED
+draws others.
 """
 
 import contextlib
@@ -20,6 +21,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
     initialize,
+    invariant,
     precondition,
     rule,
     run_state_machine_as_test,
@@ -37,6 +39,9 @@ from tests.pipeline.store.trials import Killed
 from tests.release.stored import newslink
 
 SEQUENCES = int(os.environ.get("NEWSLINK_SEQUENCES", 6))
+STEPS = int(os.environ.get("NEWSLINK_STEPS", 8))
+# Enough for one thread of DuckDB, which starts soonest.
+MEMORY = ("--memory-mb", 100)
 URL = "https://example.org/c"
 KEYS = {"Ann": {"id": "a"}, "Bob": {"id": "b"}, "Cyd": {"url": URL}}
 IDS = {"Ann": "a", "Bob": "b", "Cyd": stable_id("url", URL)}
@@ -95,7 +100,7 @@ class Folder(RuleBasedStateMachine):
         self.news, self.out = self.root / "news", self.root / "out"
         self.counts, self.numbers = counts, itertools.count(100)
         self.versions, self.erased, self.unfinished_erasures = [], set(), set()
-        self.window = []
+        self.window, self.is_exported = [], False
 
     @initialize(first=deliveries, store=st.sampled_from([Oxigraph, Ladybug]))
     def start(self, first, store):
@@ -106,6 +111,7 @@ class Folder(RuleBasedStateMachine):
 
     def command(self, name, *arguments):
         self.counts[name] += 1
+        self.is_exported = False
         return newslink(name, *arguments)
 
     def run(self, *flags):
@@ -165,7 +171,7 @@ class Folder(RuleBasedStateMachine):
     def relink(self, kill):
         self.kbs = self.kbs[::-1]
         with killed_at(kill, self.counts):
-            self.command("relink", self.out, "--stale", "--kb", self.kbs[0])
+            self.command("relink", self.out, "--stale", "--kb", self.kbs[0], *MEMORY)
 
     @rule(name=articles, kill=kills)
     def erase(self, name, kill):
@@ -173,7 +179,7 @@ class Folder(RuleBasedStateMachine):
         self.unfinished_erasures.add(name)
         (self.root / "ids.txt").write_text(IDS[name])
         with killed_at(kill, self.counts):
-            self.command("erase", self.out, "--ids", self.root / "ids.txt")
+            self.command("erase", self.out, "--ids", self.root / "ids.txt", *MEMORY)
             self.unfinished_erasures.remove(name)
 
     @rule(kill=kills)
@@ -186,16 +192,24 @@ class Folder(RuleBasedStateMachine):
         shutil.rmtree(self.out)
         new.rename(self.out)
 
+    @precondition(lambda self: not self.is_exported)
     @rule()
     def export(self):
         """Not through the command line, since a job may be using that."""
         self.window = [*self.window[-1:], datetime.now(UTC)]
         times = dict(zip(("until", "since"), reversed(self.window), strict=False))
         export_graph(
-            [self.out], self.root / "graph", ExportOptions(format=self.store.format, **times)
+            [self.out],
+            self.root / "graph",
+            ExportOptions(format=self.store.format, memory_mb=MEMORY[1], **times),
         )
         self.store.load(self.root / "graph")
         self.counts["export"] += 1
+        self.is_exported = True
+
+    @invariant()
+    def count_step(self):
+        self.counts["steps"] += 1
 
     def teardown(self):
         if not self.versions:
@@ -208,7 +222,7 @@ class Folder(RuleBasedStateMachine):
         for name in self.erased:
             for folder in (self.out, self.root / "graph", Path(tempfile.gettempdir())):
                 assert traces(folder, f"{name}secret") == []
-        self.command("verify", self.out)
+        self.command("verify", self.out, *MEMORY)
         self.counts["sequences"] += 1
         print(dict(self.counts), flush=True)
         shutil.rmtree(self.root)
@@ -228,7 +242,7 @@ def test_the_graph_ends_with_the_current_articles(tmp_path, monkeypatch, tiny_op
 
     limits = settings(
         max_examples=SEQUENCES,
-        stateful_step_count=6,
+        stateful_step_count=STEPS,
         deadline=None,
         database=None,
         # Each sequence is short, and shrinking one takes many minutes.

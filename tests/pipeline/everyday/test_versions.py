@@ -104,9 +104,10 @@ def test_of_a_changed_file_only_what_has_changed_is_new(desk, day1):
     assert desk.titles() == ["Kenya", OLD, "Toyota"]
 
 
-def test_a_later_file_that_goes_back_to_the_old_text_wins(desk, day1):
+@pytest.mark.parametrize("name", ["day3.jsonl", "later/day1.jsonl"])
+def test_a_later_file_that_goes_back_to_the_old_text_wins(desk, day1, name):
     compress(day1, "day1.jsonl.gz")
-    desk.write("day3.jsonl", story("a1", OLD))
+    desk.write(name, story("a1", OLD))
     desk.run()
     assert desk.titles() == [OLD]
 
