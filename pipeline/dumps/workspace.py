@@ -1,6 +1,7 @@
 """What the builds from dumps share: a work folder, early checks and progress bars."""
 
 import contextlib
+import itertools
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -12,6 +13,7 @@ from newslink.models.core import files
 from newslink.models.core.errors import UserError
 from newslink.models.formats.gold import read_gold
 from newslink.models.kb import KnowledgeBase, build_kb
+from newslink.models.kb.entity_files import read_entity_file
 from newslink.models.kb.versions import writing
 
 
@@ -36,7 +38,8 @@ def check_inputs(sources: Sequence[Path], counts: Sequence[str], work: Path) -> 
     for source in sources:
         if source.is_dir():
             KnowledgeBase.open(source).close()
-        else:
+        # Decisions about look-alikes have no names, and are no KB without the other sources.
+        elif all(record.name for _, record in itertools.islice(read_entity_file(source), 1)):
             build_kb([source], work / "trial")
             files.remove(work / "trial")
 

@@ -49,6 +49,8 @@ def test_a_kbs_life(newslink, tmp_path):
         (["build", "absent.csv", "--output", "kb"], "absent.csv: no such file"),
         (["build", "a.csv", "--output", "a.csv"], "cannot write a knowledge base at a.csv"),
         (["build", "a.csv", "--output", "kb", "--training-data", "g.jsonl"], "a Wikipedia dump"),
+        (["build", "a.csv", "--output", "kb", "--column", "title"], "takes FIELD=COLUMN"),
+        (["build", "a.csv", "--output", "kb", "--column", "name=title"], "they have id, name"),
         (["add", "absent", "a.csv"], "absent is not a knowledge base"),
         (["lookup", "Acme", "--kb", "."], ". is not a knowledge base"),
     ],
@@ -77,7 +79,7 @@ def test_the_line_that_a_build_prints_merges_two_entities(newslink, tmp_path):
     (tmp_path / "merge.jsonl").write_text(line)
     assert "looks like" not in newslink("add", "kb", "merge.jsonl")
     newslink("pin", "kb", "mine", "the anvil firm")
-    for name, match in [("old", "id"), ("the anvil firm", "pin")]:
+    for name, match in [("old", "id"), ("ACM", "id"), ("the anvil firm", "pin")]:
         row = json.loads(newslink("lookup", name, "--kb", "kb", "--json"))
         assert (row["id"], row["match"], row["ticker"]) == ("mine", match, "ACM")
     newslink("unpin", "kb", "mine", "the anvil firm")

@@ -79,7 +79,9 @@ def unpin(kb: _Kb, entity_id: _Id, alias: _Alias) -> None:
 
 
 def lookup(
-    name: Annotated[str, Argument(metavar="NAME", help="A name, part of a name, or an id.")],
+    name: Annotated[
+        str, Argument(metavar="NAME", help="A name, part of one, an id or an identifier.")
+    ],
     kb: Annotated[
         str | None, Option(help="world, starter, a built KB or an entity file. [default: world]")
     ] = None,
@@ -88,6 +90,7 @@ def lookup(
 ) -> None:
     """Show the entities that a name could mean, the likeliest first."""
     from newslink.models.kb import KnowledgeBase, resolve_kb
+    from newslink.models.kb.facts import IDENTIFIERS
     from newslink.models.text.names import name_key, written_form
 
     with KnowledgeBase.open(resolve_kb(kb)) as opened:
@@ -97,6 +100,9 @@ def lookup(
             found.setdefault(named.entity, "name")
         if with_that_id := opened.get(opened.current_id(name)):
             found.setdefault(with_that_id, "id")
+        for scheme in IDENTIFIERS:
+            for record in opened.find(scheme, name):
+                found.setdefault(record.entity(), "id")
         for entity in opened.containing(name_key(name), limit):
             found.setdefault(entity, "part")
         for entity, match in list(found.items())[:limit]:
