@@ -23,13 +23,7 @@ from newslink.models.kb.facts import pack_facts
 from newslink.models.kb.taxonomy import kind_of
 from newslink.pipeline.dumps import article_queries, name_queries
 
-_SETTINGS: dict[str, Any] = {
-    "memory_limit": "2GB",
-    "threads": 2,
-    "preserve_insertion_order": False,
-    # The tables are read once or twice, and compressing their text takes longer than that.
-    "force_compression": "uncompressed",
-}
+_SETTINGS: dict[str, Any] = {"memory_limit": "2GB", "threads": 2, "preserve_insertion_order": False}
 # Lists are gathered in memory, so the aliases are gathered for this many articles at a time.
 _ARTICLES_AT_A_TIME = 500_000
 
