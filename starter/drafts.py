@@ -101,8 +101,9 @@ class Catalog:
                     draft.aliases.append(name)
 
     def drop_names(self, draft: Draft, names: Iterable[str]) -> None:
-        keys = set(map(name_key, names)) - {name_key(draft.name)}
-        draft.aliases = [name for name in draft.aliases if name_key(name) not in keys]
+        keys = {key for key in map(name_key, names) if key != name_key(draft.name)}
+        if keys:
+            draft.aliases = [name for name in draft.aliases if name_key(name) not in keys]
         for key in keys:
             self._by_key[key] = [other for other in self._by_key[key] if other is not draft]
 

@@ -16,7 +16,7 @@ from starter.towns import Towns
 LOCATIONS = Path(__file__).parent / "locations.txt"
 # What a list is about, for its entries that do not say.
 _COUNTRY_BY_LIST = {
-    "us-politicians": "US", "china-people": "CN", "china-companies": "CN",
+    "us-politicians": "US", "us-organizations": "US", "china-people": "CN", "china-companies": "CN",
     "china-organizations": "CN", "china-places": "CN",
 }  # fmt: skip
 _KIND_BY_LIST = {

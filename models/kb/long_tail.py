@@ -115,8 +115,8 @@ def world_records(
         holders[title] = merge_records(record, holders[title]) if title in holders else record
     table = table.filter(pc.invert(involved))
     table = table.sort_by([("popularity", "descending"), ("title", "ascending")])
-    known = sorted([*holders.values(), *untitled], key=_order)
-    return heapq.merge(known, itertools.starmap(tail_record, _rows(table)), key=_order)
+    known = sorted([*holders.values(), *untitled], key=by_popularity)
+    return heapq.merge(known, itertools.starmap(tail_record, _rows(table)), key=by_popularity)
 
 
 def _title_today(record: EntityRecord, titles: Mapping[str, str]) -> str | None:
@@ -130,7 +130,7 @@ def _renamed(record: EntityRecord, title: str) -> EntityRecord:
     return record._replace(name=name, wikipedia=title, aliases=aliases)
 
 
-def _order(record: EntityRecord) -> tuple[float, str]:
+def by_popularity(record: EntityRecord) -> tuple[float, str]:
     return -(record.popularity or 0), record.id
 
 

@@ -1,7 +1,8 @@
 """Entities as the package holds them: Parquet files that are a fraction of a segment's size."""
 
+import functools
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 import pyarrow as pa
@@ -15,6 +16,8 @@ from newslink.models.kb.priors import COUNT_PER_POPULARITY
 SEPARATOR = "|"
 # Coordinates are stored as whole numbers, to about a kilometre.
 STEPS_PER_DEGREE = 100
+# Below that of any entity of the long tail.
+BARE_POPULARITY = 300.0
 _DOUBTFUL_SHARE = 1 / 32
 _UNKNOWN = tuple(NO_FACTS)
 
@@ -73,3 +76,22 @@ def read_records(path: Path, *, counted: bool) -> list[EntityRecord]:
             )
         )
     return records
+
+
+def read_bare_records(path: Path, taken: Collection[str]) -> Iterator[EntityRecord]:
+    """Entities that are known only by a name, which is their id unless that is `taken`."""
+    count = BARE_POPULARITY * COUNT_PER_POPULARITY
+    facts = functools.cache(lambda kind: Facts(kind=kind) if kind else NO_FACTS)
+    for batch in pq.ParquetFile(path).iter_batches(use_threads=False):
+        for name, entity_type, kind in zip(*batch.to_pydict().values(), strict=True):
+            if name not in taken:
+                aliases = (Alias(name, count),)
+                yield EntityRecord(
+                    name,
+                    name,
+                    entity_type,
+                    None,
+                    BARE_POPULARITY,
+                    aliases=aliases,
+                    facts=facts(kind),
+                )

@@ -3,6 +3,7 @@
 import functools
 import gc
 import hashlib
+import heapq
 import logging
 import sqlite3
 import sys
@@ -21,10 +22,11 @@ STARTER_ENTITIES = _DATA / "starter.parquet"
 LONG_TAIL = _DATA / "long-tail.parquet"
 AMENDMENTS = _DATA / "amendments.parquet"
 REGISTERED = _DATA / "registered.parquet"
+NEWER = _DATA / "newer.parquet"
 TITLES = _DATA / "titles.txt"
 # Raise it when the same files would make another KB, so that caches are made anew.
 _RECIPE = 2
-_NOTICE = "Preparing the world KB. This happens once, and takes up to a minute."
+_NOTICE = "Preparing the world KB. This happens once, and takes a minute or two."
 _log = logging.getLogger(__name__)
 
 
@@ -58,7 +60,7 @@ def is_world(version: str) -> bool:
 
 
 def _world_digest() -> str:
-    return _digest_of(STARTER_ENTITIES, LONG_TAIL, AMENDMENTS, REGISTERED, TITLES)
+    return _digest_of(STARTER_ENTITIES, LONG_TAIL, AMENDMENTS, REGISTERED, NEWER, TITLES)
 
 
 def _digest_of(*paths: Path) -> str:
@@ -88,28 +90,38 @@ def _made_once(kb: Path, digest: str, write: Callable[[Path], None]) -> Path:
     return kb
 
 
+def earlier_records() -> Iterator[EntityRecord]:
+    """All of `world` but the newer titles, the most popular first."""
+    from newslink.models.kb.long_tail import read_tail, read_titles, world_records
+    from newslink.models.kb.packed import read_records
+
+    known = [
+        record
+        for path in (STARTER_ENTITIES, REGISTERED)
+        for record in read_records(path, counted=True)
+    ]
+    return world_records(read_tail(LONG_TAIL, AMENDMENTS), known, read_titles(TITLES))
+
+
 def _write_world(segment: Path) -> None:
+    import pyarrow.parquet as pq
     from rich.console import Console
     from rich.progress import Progress
 
-    from newslink.models.kb.long_tail import read_tail, read_titles, world_records
-    from newslink.models.kb.packed import read_records
+    from newslink.models.kb.long_tail import by_popularity
+    from newslink.models.kb.packed import read_bare_records
 
     with Progress(
         console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
     ) as bar:
-        tail = read_tail(LONG_TAIL, AMENDMENTS)
-        known = [
-            record
-            for path in (STARTER_ENTITIES, REGISTERED)
-            for record in read_records(path, counted=True)
-        ]
         # Indexing comes last, and takes about a quarter as long as writing.
-        total = (len(known) + tail["starter_id"].null_count) * 1.25
+        total = sum(pq.read_metadata(path).num_rows for path in (LONG_TAIL, NEWER)) * 1.25
         task = bar.add_task("Writing entities", total=total)
 
         def shown() -> Iterator[EntityRecord]:
-            records = world_records(tail, known, read_titles(TITLES))
+            listed = pq.read_table(STARTER_ENTITIES, columns=["id"])["id"].to_pylist()
+            newer = read_bare_records(NEWER, taken=set(listed))
+            records = heapq.merge(earlier_records(), newer, key=by_popularity)
             for number, record in enumerate(records):
                 if number % 10_000 == 0:
                     bar.update(task, completed=number)

@@ -22,7 +22,10 @@ from starter.generic_names import GenericNames
 from starter.geography import Geography
 from starter.packing import join_names, write_amendments, write_entities
 from starter.towns import Towns
+from starter.world.false_names import drop_false_names
 from starter.world.link_texts import LinkTexts
+from starter.world.newer_titles import read_newer_titles, read_redirect_names
+from starter.world.renames import new_title
 from starter.world.tables import Tables
 
 
@@ -110,6 +113,11 @@ def main(sources: Path) -> None:
         tail_facts.fill(draft)
         generic_names.add_to(draft)
 
+    for draft in world.tail:
+        drop_false_names(draft, catalog)
+    titles, redirects = read_newer_titles(sources), read_redirect_names(sources)
+    moved = {draft: new_title(draft, catalog, titles, redirects) for draft in world.tail}
+
     districts = Districts(sources, catalog)
     districts.merge()
     airports = Airports(sources, catalog, gazetteer)
@@ -119,7 +127,7 @@ def main(sources: Path) -> None:
     new = [*districts.unknown(dictionary), *airports.unknown(), *companies.unknown()]
     write_entities({draft.ids[0]: draft for draft in new}, REGISTERED)
 
-    amendments = [world.amendment(record, draft, None) for record, draft in world.rows]
+    amendments = [world.amendment(record, draft, moved.get(draft)) for record, draft in world.rows]
     write_amendments(amendments, AMENDMENTS)
     print(f"{AMENDMENTS.stat().st_size:,} bytes of amendments")
     print(

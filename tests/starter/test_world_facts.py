@@ -95,7 +95,9 @@ def test_a_generic_name_leads_to_its_bearers_with_a_low_count(world, name, title
     assert 0 < match.count < match.entity.popularity / 1000 / 4
 
 
-@pytest.mark.parametrize(("name", "title"), [("朝阳区", "Changchun"), ("通州区", "Nantong")])
+@pytest.mark.parametrize(
+    ("name", "title"), [("朝阳区", "Changchun"), ("通州区", "Nantong"), ("Nvidia", "Nvidia Tegra")]
+)
 def test_a_false_name_is_gone(world, name, title):
     assert titled(world, title)
     assert named(world, name)

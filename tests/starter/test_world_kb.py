@@ -71,3 +71,15 @@ def test_a_doubtful_name_counts_for_little(world, key, title):
 
 def test_a_town_of_the_starter_gains_its_title_and_keeps_its_id(world):
     assert [town.id for town in world.find("wikipedia", "Paris, Texas")] == ["geonames:4717560"]
+
+
+@pytest.mark.parametrize(("name", "entity_type"), [("Mitch Marner", "PER"), ("FC Ajka", "ORG")])
+def test_a_newer_title_is_an_entity_with_no_guessed_article(world, name, entity_type):
+    entity = world.get(name)
+    assert (entity.type, entity.wikipedia) == (entity_type, None)
+    assert entity.popularity < pc.min(pq.read_table(LONG_TAIL)["popularity"]).as_py()
+
+
+@pytest.mark.parametrize("name", ["Vicia Pisiformis", "Garrison Town", "Story Arc"])
+def test_newer_species_and_nouns_are_no_entities(world, name):
+    assert world.get(name) is None

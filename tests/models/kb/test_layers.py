@@ -52,6 +52,8 @@ def _tiny_world(tmp_path, monkeypatch):
     monkeypatch.setattr(shipped, "STARTER_ENTITIES", tmp_path / "starter")
     monkeypatch.setattr(shipped, "REGISTERED", tmp_path / "registered")
     monkeypatch.setattr(shipped, "AMENDMENTS", tmp_path / "amendments")
+    pq.write_table(pa.table({"name": ["Kyiv"], "type": ["LOC"], "kind": [None]}), tmp_path / "new")
+    monkeypatch.setattr(shipped, "NEWER", tmp_path / "new")
     monkeypatch.setattr(shipped, "LONG_TAIL", tmp_path / "tail")
     (tmp_path / "titles").write_text("# None yet.\n")
     monkeypatch.setattr(shipped, "TITLES", tmp_path / "titles")
