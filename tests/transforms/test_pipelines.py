@@ -81,17 +81,14 @@ def test_a_wrong_column_is_named_when_the_pipeline_is_built(news):
 
 def test_a_stream_is_written_window_by_window(tmp_path, tiny_options):
     values = [json.dumps(article).encode() for article in outputs.articles(3)] + [None]
-    messages = ScriptedStream()
-    for offset, value in enumerate(values):
-        message = beam.Row(
-            topic="news", partition=0, offset=offset, key=b"key", value=value, headers=[]
-        )
-        messages.add_elements([TimestampedValue(message, 40 * offset)])
-    messages.advance_watermark_to_infinity()
-
     names = []
     # The second time is a retry of every window.
     for _ in range(2):
+        messages = ScriptedStream()
+        for offset, value in enumerate(values):
+            message = beam.Row(topic="news", partition=0, offset=offset, key=b"key", value=value)
+            messages.add_elements([TimestampedValue(message, 40 * offset)])
+        messages.advance_watermark_to_infinity()
         with beam.Pipeline("BundleBasedDirectRunner", PipelineOptions([], streaming=True)) as p:
             parse = beam.Map(parse_record, MessageParser(InputOptions(), id_from_key=False))
             results = p | messages | parse | AnnotateEntities(tiny_options)

@@ -102,11 +102,12 @@ class Folder(RuleBasedStateMachine):
         self.versions, self.erased, self.unfinished_erasures = [], set(), set()
         self.window, self.is_exported = [], False
 
-    @initialize(first=deliveries, store=st.sampled_from([Oxigraph, Ladybug]))
-    def start(self, first, store):
+    @initialize(first=deliveries, second=deliveries, store=st.sampled_from([Oxigraph, Ladybug]))
+    def start(self, first, second, store):
         self.news.mkdir()
         self.store = store(self.root)
         self.write_file(first)
+        self.write_file(second)
         self.run(*self.flags)
 
     def command(self, name, *arguments):
@@ -225,6 +226,7 @@ class Folder(RuleBasedStateMachine):
         self.command("verify", self.out, *MEMORY)
         self.counts["sequences"] += 1
         print(dict(self.counts), flush=True)
+        del self.store
         shutil.rmtree(self.root)
 
 

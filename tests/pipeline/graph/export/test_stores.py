@@ -21,7 +21,10 @@ class Ladybug:
 
     def __init__(self, folder):
         self.database = ladybug.Database(
-            str(folder / "graph.lbug"), buffer_pool_size=256 << 20, max_num_threads=1
+            str(folder / "graph.lbug"),
+            buffer_pool_size=256 << 20,
+            max_num_threads=1,
+            max_db_size=1 << 30,
         )
         self.connection = ladybug.Connection(self.database)
 
