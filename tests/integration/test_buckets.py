@@ -173,7 +173,7 @@ def test_passing_faults_are_tried_again_also_after_the_write_went_through(
         monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{port}")
         write_up_to(bucket, 4)
         assert outputs.positions(bucket) == {("s", position): 1 for position in range(4)}
-        assert (verify(bucket).problems, len(failed)) == ([], 3)
+        assert (verify(bucket).problems, len(failed)) == ([], 4)
 
 
 @pytest.mark.parametrize(

@@ -86,7 +86,8 @@ def test_a_stream_is_written_window_by_window(tmp_path, tiny_options):
     for _ in range(2):
         messages = ScriptedStream()
         for offset, value in enumerate(values):
-            message = beam.Row(topic="news", partition=0, offset=offset, key=b"key", value=value)
+            place = {"topic": "news", "partition": 0, "offset": offset}
+            message = beam.Row(**place, key=b"key", value=value, headers=None)
             messages.add_elements([TimestampedValue(message, 40 * offset)])
         messages.advance_watermark_to_infinity()
         with beam.Pipeline("BundleBasedDirectRunner", PipelineOptions([], streaming=True)) as p:
