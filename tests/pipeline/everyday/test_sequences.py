@@ -9,6 +9,7 @@ import gzip
 import itertools
 import json
 import os
+import random
 import shutil
 import tempfile
 from collections import Counter
@@ -16,13 +17,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 from unittest import mock
 
-from hypothesis import HealthCheck, Phase, seed, settings
+import hypothesis
+from hypothesis import HealthCheck, Phase, note, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
     initialize,
-    invariant,
-    precondition,
     rule,
     run_state_machine_as_test,
 )
@@ -46,12 +46,14 @@ URL = "https://example.org/c"
 KEYS = {"Ann": {"id": "a"}, "Bob": {"id": "b"}, "Cyd": {"url": URL}}
 IDS = {"Ann": "a", "Bob": "b", "Cyd": stable_id("url", URL)}
 
-articles = st.sampled_from(list(KEYS))
 # A version with no place is a line that cannot be parsed.
-places = st.sampled_from(["Paris", "Beijing", "Kenya", None])
-days = st.sampled_from([None, None, 1, 2])
-deliveries = st.lists(st.tuples(articles, places, days), min_size=1, max_size=3)
-kills = st.none() | st.integers(0, 24)
+PLACES = ["Paris", "Beijing", "Kenya", "Paris", "Beijing", None]
+DAYS = [None, None, 1, 2]
+WEIGHTS = {
+    **{"deliver": 4, "move": 2, "redo": 2, "correct_in_an_old_file": 1},
+    **{"relink": 2, "erase": 2, "compact": 1, "export": 2},
+}
+seeds = st.integers(0, 2**64)
 
 
 def title(name, place):
@@ -100,130 +102,124 @@ class Folder(RuleBasedStateMachine):
         self.news, self.out = self.root / "news", self.root / "out"
         self.counts, self.numbers = counts, itertools.count(100)
         self.versions, self.erased, self.unfinished_erasures = [], set(), set()
-        self.window, self.is_exported = [], False
+        self.window = []
 
-    @initialize(first=deliveries, second=deliveries, store=st.sampled_from([Oxigraph, Ladybug]))
-    def start(self, first, second, store):
+    @initialize(seed=seeds)
+    def start(self, seed):
+        self.random = random.Random(seed)
         self.news.mkdir()
-        self.store = store(self.root)
-        self.write_file(first)
-        self.write_file(second)
+        self.store = self.random.choice([Oxigraph, Ladybug])(self.root)
+        self.write_file()
+        self.write_file()
         self.run(*self.flags)
 
-    def command(self, name, *arguments):
+    # One rule, since of many Hypothesis repeats a few, with their simplest arguments.
+    @rule(seed=seeds)
+    def step(self, seed):
+        self.random.seed(seed + self.random.getrandbits(64))
+        [name] = self.random.choices(list(WEIGHTS), list(WEIGHTS.values()))
+        note(name)
         self.counts[name] += 1
-        self.is_exported = False
-        return newslink(name, *arguments)
+        getattr(self, name)()
+
+    def maybe_killed(self):
+        return killed_at(self.random.choice([None, self.random.randrange(16)]), self.counts)
 
     def run(self, *flags):
-        self.command("run", self.news, "--output", self.out, "--max-reject-rate", 1, *flags)
+        newslink("run", self.news, "--output", self.out, "--max-reject-rate", 1, *flags)
 
-    def write_file(self, versions):
+    def write_file(self):
+        versions = [
+            tuple(map(self.random.choice, (list(KEYS), PLACES, DAYS)))
+            for _ in range(self.random.randint(1, 3))
+        ]
         path = self.news / f"{(number := next(self.numbers))}.jsonl"
         path.write_text("".join(line(*version) for version in versions))
         os.utime(path, (number, number))
         self.versions += versions
 
-    def file(self, pick):
-        return (found := sorted(self.news.iterdir()))[pick % len(found)]
+    def any_file(self):
+        return self.random.choice(sorted(self.news.iterdir()))
 
-    @rule(versions=deliveries, kill=kills, exports_meanwhile=st.booleans())
-    def deliver(self, versions, kill, exports_meanwhile):
-        self.write_file(versions)
+    def deliver(self):
+        self.write_file()
         commit = OutputFolder.commit
 
         def export_and_commit(*arguments, **facts):
-            if exports_meanwhile and kill is None:
-                self.export()
+            self.export()
             return commit(*arguments, **facts)
 
-        with (
-            mock.patch.object(OutputFolder, "commit", export_and_commit),
-            killed_at(kill, self.counts),
-        ):
+        exporting = mock.patch.object(OutputFolder, "commit", export_and_commit)
+        with exporting if self.random.random() < 0.4 else self.maybe_killed():
             self.run("--unit-rows", 2)
 
-    @rule(pick=st.integers(0, 9), renames=st.booleans(), compresses=st.booleans())
-    def move(self, pick, renames, compresses):
-        old = self.file(pick)
+    def move(self):
+        old, renames, compresses = self.any_file(), *self.random.choices([0, 1], k=2)
         stem, content, status = old.name.partition(".")[0], old.read_bytes(), old.stat()
         content = gzip.decompress(content) if old.suffix == ".gz" else content
         new = self.news / f"{stem}{'x' * renames}.jsonl{'.gz' * compresses}"
         old.unlink()
         new.write_bytes(gzip.compress(content, mtime=0) if compresses else content)
         os.utime(new, ns=(status.st_atime_ns, status.st_mtime_ns))
-        self.counts["moves"] += 1
 
-    @rule(pick=st.integers(0, 9), kill=kills)
-    def redo(self, pick, kill):
-        with killed_at(kill, self.counts):
-            self.run("--redo", self.file(pick).name)
+    def redo(self):
+        with self.maybe_killed():
+            self.run("--redo", self.any_file().name)
 
-    @precondition(lambda self: any(self.news.glob("*.jsonl")))
-    @rule(name=articles, day=days)
-    def correct_in_an_old_file(self, name, day):
-        self.run()
-        path, version = min(self.news.glob("*.jsonl")), (name, f"Ward {next(self.numbers)}", day)
-        path.write_text(path.read_text() + line(*version))
-        self.versions.append(version)
-        self.run("--redo", path.name)
+    def correct_in_an_old_file(self):
+        if path := min(self.news.glob("*.jsonl"), default=None):
+            self.run()
+            name, day = map(self.random.choice, (list(KEYS), DAYS))
+            self.versions.append((name, f"Ward {next(self.numbers)}", day))
+            path.write_text(path.read_text() + line(*self.versions[-1]))
+            self.run("--redo", path.name)
 
-    @rule(kill=kills)
-    def relink(self, kill):
+    def relink(self):
         self.kbs = self.kbs[::-1]
-        with killed_at(kill, self.counts):
-            self.command("relink", self.out, "--stale", "--kb", self.kbs[0], *MEMORY)
+        with self.maybe_killed():
+            newslink("relink", self.out, "--stale", "--kb", self.kbs[0], *MEMORY)
 
-    @rule(name=articles, kill=kills)
-    def erase(self, name, kill):
+    def erase(self):
+        name = self.random.choice(list(KEYS))
         self.erased.add(name)
         self.unfinished_erasures.add(name)
-        (self.root / "ids.txt").write_text(IDS[name])
-        with killed_at(kill, self.counts):
-            self.command("erase", self.out, "--ids", self.root / "ids.txt", *MEMORY)
-            self.unfinished_erasures.remove(name)
+        with self.maybe_killed():
+            self.finish_erasure(name)
 
-    @rule(kill=kills)
-    def compact(self, kill):
+    def finish_erasure(self, name):
+        (self.root / "ids.txt").write_text(IDS[name])
+        newslink("erase", self.out, "--ids", self.root / "ids.txt", *MEMORY)
+        self.unfinished_erasures.remove(name)
+
+    def compact(self):
         new = self.root / "new"
-        with killed_at(kill, self.counts):
-            self.command("compact", self.out, "--output", new)
+        with self.maybe_killed():
+            newslink("compact", self.out, "--output", new)
         if not (new / "_format.json").exists() or (new / "_unfinished").exists():
-            self.command("compact", self.out, "--output", new)
+            newslink("compact", self.out, "--output", new)
         shutil.rmtree(self.out)
         new.rename(self.out)
 
-    @precondition(lambda self: not self.is_exported)
-    @rule()
     def export(self):
         """Not through the command line, since a job may be using that."""
         self.window = [*self.window[-1:], datetime.now(UTC)]
         times = dict(zip(("until", "since"), reversed(self.window), strict=False))
-        export_graph(
-            [self.out],
-            self.root / "graph",
-            ExportOptions(format=self.store.format, memory_mb=MEMORY[1], **times),
-        )
+        options = ExportOptions(format=self.store.format, memory_mb=MEMORY[1], **times)
+        export_graph([self.out], self.root / "graph", options)
         self.store.load(self.root / "graph")
-        self.counts["export"] += 1
-        self.is_exported = True
-
-    @invariant()
-    def count_step(self):
-        self.counts["steps"] += 1
 
     def teardown(self):
         if not self.versions:
             return
         self.run()
         for name in sorted(self.unfinished_erasures):
-            self.erase(name, None)
+            self.finish_erasure(name)
         self.export()
         assert self.store.graph()["documents"] == current_titles(self.versions, self.erased)
         for name in self.erased:
             for folder in (self.out, self.root / "graph", Path(tempfile.gettempdir())):
                 assert traces(folder, f"{name}secret") == []
-        self.command("verify", self.out, *MEMORY)
+        newslink("verify", self.out, *MEMORY)
         self.counts["sequences"] += 1
         print(dict(self.counts), flush=True)
         del self.store
@@ -238,7 +234,7 @@ def test_the_graph_ends_with_the_current_articles(tmp_path, monkeypatch, tiny_op
     add_entities(other_kb, [str(tmp_path / "more.csv")])
     counts = Counter()
 
-    @seed(int(os.environ.get("NEWSLINK_SEED", 0)))
+    @hypothesis.seed(int(os.environ.get("NEWSLINK_SEED", 0)))
     def machine():
         return Folder(tmp_path, tiny_flags, [tiny_options.kb, other_kb], counts)
 
