@@ -6,7 +6,7 @@ import random
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
-from benchmarks.labelled_news import held_out_ids, read_articles, read_labels
+from benchmarks.labelled_news import read_articles, read_labels
 from benchmarks.public_data import add_data_option
 from newslink.models.annotator import Annotator
 from newslink.models.kb import KnowledgeBase, resolve_kb
@@ -55,7 +55,8 @@ def main() -> None:
     parser.add_argument("--skip", type=Path, help="a file of the ids of articles to leave out")
     add_data_option(parser)
     arguments = parser.parse_args()
-    skipped = held_out_ids() | {row["id"] for row in read_labels("en", "dev")}
+    scored = (read_labels(lang, split) for lang in _ARTICLES for split in ("dev", "test"))
+    skipped = {key for rows in scored for row in rows for key in (row["id"], *row["copies"])}
     if arguments.skip:
         skipped |= set(arguments.skip.read_text(encoding="utf-8").split())
     links = {lang: list(linked_entities(arguments.data, lang, skipped)) for lang in _ARTICLES}

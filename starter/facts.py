@@ -16,7 +16,7 @@ from starter.towns import Towns
 LOCATIONS = Path(__file__).parent / "locations.txt"
 # What a list is about, for its entries that do not say.
 _COUNTRY_BY_LIST = {
-    "us-politicians": "US", "us-organizations": "US", "china-people": "CN", "china-companies": "CN",
+    "us-politicians": "US", "us-organizations": "US", "china-companies": "CN",
     "china-organizations": "CN", "china-places": "CN",
 }  # fmt: skip
 _KIND_BY_LIST = {
@@ -25,10 +25,10 @@ _KIND_BY_LIST = {
     "companies": "company", "china-companies": "company", "technology": "company",
     "parties": "political party", "government-bodies": "government body",
     "civil-society": "non-profit organization", "sports-teams": "sports body", "cities": "city",
-    "international-bodies": "international organization", "regions": "region",
+    "international-bodies": "international organization",
 }  # fmt: skip
 _TYPE_BY_LIST_KIND = {"official": "PER", "politician": "PER", "athlete": "PER", "city": "LOC"} | {
-    "businessperson": "PER", "journalist": "PER", "region": "LOC",
+    "businessperson": "PER", "journalist": "PER",
 }  # fmt: skip
 # These belong to a whole country, wherever their offices are.
 NATIONAL_KINDS = re.compile(
@@ -38,6 +38,7 @@ _SHARED_PLACE = re.compile(r"\b(?:between|disputed|claimed|contested|across|shar
 _SPREAD_KINDS = ("region", "body of water", "river", "mountain", "island", None)
 # A country after these is not the subject's own: "ambassador to France".
 _ABROAD = re.compile(r" (?:to|against|about|who|that|jailed|killed|held|exiled|facing) ")
+_ROYAL = re.compile(r"(?:^|, )(?:Crown )?(?:Prince|Princess|Duke|Duchess) ")
 _CAPITALIZED = re.compile(r"[A-Z][\w.&-]*(?: (?:of |the )*[A-Z][\w.&-]*)*")
 
 
@@ -76,6 +77,10 @@ def add_facts(catalog: Catalog, geography: Geography) -> Gazetteer:
             is_open = not draft.facts.country and draft.wikipedia not in locations
             if is_open and draft.is_listed and draft.type in ("PER", "ORG"):
                 draft.facts = draft.facts._replace(country=_country_of_associates(draft, catalog))
+    for draft in catalog.drafts:
+        # Last, since an associate may place one of them in Taiwan or Hong Kong.
+        if draft.subject == "china-people" and not draft.facts.country:
+            draft.facts = draft.facts._replace(country="CN")
     return gazetteer
 
 
@@ -102,6 +107,10 @@ def _kind(draft: Draft) -> str | None:
     kind = kind_of(draft.type, draft.description, draft.name)
     if draft.subject == "countries":
         return "country" if kind == "country" and draft.name in COUNTRY_BY_NAME else "territory"
+    if draft.type == "PER" and _ROYAL.search(draft.name):
+        return "royal"
+    if draft.subject == "athletes" and kind == "politician":
+        return "official"
     usual = _KIND_BY_LIST.get(draft.subject)
     if usual == "international organization" and kind in ("government body", "armed group", "bank"):
         return usual
@@ -114,7 +123,9 @@ def _place(draft: Draft, kind: str | None, gazetteer: Gazetteer) -> Facts:
     title, known = draft.wikipedia or draft.name, draft.facts.country
     if kind in ("international organization", "country") or draft.subject == "countries":
         return NO_FACTS
-    qualifier = title.removeprefix(draft.name.partition(", ")[0])
+    qualifier = title.removeprefix(
+        draft.name.partition(", ")[0] if draft.type != "PER" else draft.name
+    )
     text = f"{qualifier}; {_ABROAD.split(draft.description, 1)[0]}"
     # The state is where one is from, and the capital is what things are in.
     text = re.sub(r"\bin Washington\b(?! [Ss]tate)", "in Washington DC", text)

@@ -3,12 +3,12 @@
 import functools
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from newslink.models.kb.countries import COUNTRY_BY_ADJECTIVE, COUNTRY_BY_NAME, COUNTRY_BY_REGION
 from newslink.models.kb.facts import NO_FACTS, Facts
-from newslink.models.text.names import has_han, name_key
+from newslink.models.text.names import name_key
 from starter.drafts import Draft
 from starter.geography import plain_name
 
@@ -52,7 +52,7 @@ class Mention(NamedTuple):
 
 
 class Gazetteer:
-    def __init__(self, drafts: Iterable[Draft]) -> None:
+    def __init__(self, drafts: Sequence[Draft]) -> None:
         places: dict[str, list[Place]] = defaultdict(list)
         for name, code in {**COUNTRY_BY_NAME, **COUNTRY_BY_ADJECTIVE}.items():
             places[name_key(name)] = [Place(COUNTRY, code, None)]
@@ -60,6 +60,9 @@ class Gazetteer:
             places[name_key(name)] = [Place(COUNTRY, code, region)]
         for name, code in COUNTRY_BY_REGION.items():
             places[name_key(name)].append(Place(DIVISION, code, name, 1e9))
+        # Meta is a department of Colombia too.
+        listed = sorted((one for one in drafts if one.is_listed), key=lambda one: one.popularity)
+        others = {key: one.popularity for one in listed if one.type != "LOC" for key in one.keys}
         for draft in drafts:
             country, region, kind = draft.facts.country, draft.facts.region, draft.facts.kind
             if draft.type == "LOC" and country and kind not in ("country", "territory"):
@@ -70,7 +73,7 @@ class Gazetteer:
                     plain_name(draft.name) if is_division else "",
                 }
                 for name in names:
-                    if name and not has_han(name):
+                    if name and others.get(name_key(name), 0) <= 50 * draft.popularity:
                         places[name_key(name)].append(
                             Place(level, country, region, draft.popularity)
                         )

@@ -6,6 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from newslink.models.kb.entities import EntityRecord
+from newslink.models.kb.taxonomy import kind_of
 from newslink.models.text.names import has_han, name_key
 from starter.drafts import Catalog, Draft
 
@@ -57,7 +58,9 @@ def _newly_listed(catalog: Catalog, record: EntityRecord, released: set[str]) ->
             is_title = name_key(record.name) == name_key(draft.wikipedia or "")
             is_elsewhere = ours and theirs and not ours & theirs
             is_sure = is_title and (record.type == "ORG" or " " in record.name)
-            is_same = not is_elsewhere and (
+            kinds = {kind_of(one.type, one.description) for one in (draft, record)}
+            is_other_kind = len(kinds - {None}) > 1 and kinds != {"city", "town"} and not is_title
+            is_same = not (is_elsewhere or is_other_kind) and (
                 is_sure or same_name + same_chinese + bool(ours & theirs) > 1
             )
         if is_same:

@@ -16,8 +16,8 @@ _NOUNS = {
             foreign_secretary home_secretary leader_of assemblyman""",
         "official": """official secretary adviser advisor aide commissioner spokesman spokeswoman
             spokesperson administrator regulator chief_of_staff civil_servant central_banker
-            director-general bank_governor trade_representative police_chief""",
-        "diplomat": "diplomat ambassador envoy negotiator secretary-general",
+            director-general secretary-general bank_governor trade_representative police_chief""",
+        "diplomat": "diplomat ambassador envoy negotiator",
         "judge": "judge justice jurist",
         "lawyer": """lawyer attorney prosecutor counsel barrister attorney_general solicitor_general
             solicitor""",

@@ -13,15 +13,18 @@ from newslink.models.text.names import name_key
 from starter.dictionary import Dictionary
 from starter.drafts import Catalog, Draft
 
-_STATE = re.compile(r" ?[/\\].*$| \(.*\)$")
+_STATE = re.compile(r" ?[/\\](?!S$).*$| \(.*\)$| - .*| DE$")
 _FORMS = {
     "corporation": "corp", "company": "co", "incorporated": "inc", "limited": "ltd",
     "companies": "co", "cos": "co", "holding": "holdings", "and": "&",
 }  # fmt: skip
 _LEGAL_FORM = re.compile(
-    r"(?: (?:& )?(?:inc|corp|co|ltd|plc|llc|l ?p|a ?g|se|s ?a|n ?v|spa|asa|ab|com|sab de cv))+$"
+    r"(?: (?:& )?(?:inc|corp|co|ltd|plc|llc|l ?p|a ?g|se|s ?a|n ?v|spa|asa|a s|ab|com|sab de cv"
+    r"|public))+$"
 )
-_GROUP = re.compile(r"(?: (?:group|holdings|international|financial|worldwide))+$")
+_GROUP = re.compile(
+    r"(?: (?:group|holdings|international|financial|worldwide|global|technolog(?:y|ies)))+$"
+)
 _WRITTEN_FORM = re.compile(
     r"(?i)(?:,? (?:& )?(?:inc|corp|corporation|co|company|ltd|limited|plc|llc|l\.?p|ag|se|s\.?a"
     r"|n\.?v|holdings?|group)\.?)+$"
@@ -71,7 +74,7 @@ class Companies:
                         by_stem[stem].append((draft, name))
         taken = {draft.facts.cik: draft for draft in self._catalog.drafts if draft.facts.cik}
         offers = [
-            (strength, draft.popularity, -filer.rank, draft, filer)
+            ((draft.is_listed, strength), draft.popularity, -filer.rank, draft, filer)
             for filer in filers
             for draft, name in by_stem.get(_forms(filer.name)[2], ())
             if (strength := _evidence(filer, draft, name, titles_by_code, self._dictionary))
@@ -112,7 +115,7 @@ def _orders(name: str) -> list[str]:
     """The SEC files `T. Rowe Price Group` as `PRICE T ROWE GROUP`."""
     bare = _WRITTEN_FORM.sub("", name)
     first, *rest = bare.split()
-    if not name.isupper() or not 1 <= len(rest) <= 2:
+    if not name.isupper() or _GROUP.fullmatch(f" {first.lower()}") or not 1 <= len(rest) <= 2:
         return [name]
     return [name, " ".join([*rest, first]) + name[len(bare) :]]
 
@@ -130,7 +133,8 @@ def _evidence(
     kind = draft.facts.kind
     if not draft.is_listed and (kind == "news outlet" or (draft.description and not kind)):
         return 0
-    if kind not in (*_FIRMS, None):
+    has_namesakes = draft.is_listed and draft.wikipedia != draft.name
+    if kind not in (*_FIRMS, None) or (kind == "news outlet" and has_namesakes):
         return 0
     theirs, ours = _forms(filer.name), _forms(name)
     is_own_name = name == draft.name
@@ -156,8 +160,8 @@ def _evidence(
     if is_abroad and draft.facts.country not in ("CA", "CN") and filer.rank >= _LARGE:
         return 0
     if theirs[1] == ours[1] and (is_long or (is_firm and filer.rank < 2 * _LARGE)):
-        return 5 + draft.is_listed if ours[0] == ours[1] else 3 * is_long
-    return 2 * (is_firm and filer.rank < _LARGE and ours[1] == ours[2])
+        return 5 + draft.is_listed if ours[0] == ours[1] else 3 * (is_long or draft.is_listed)
+    return 2 * (is_firm and filer.rank < _LARGE and (ours[1] == ours[2] or draft.is_listed))
 
 
 def _capitalized(name: str, dictionary: Dictionary) -> str:

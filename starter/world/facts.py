@@ -124,7 +124,12 @@ class TailFacts:
                 return self._towns.within(name, hints) if hints[0].country != "US" else None
         # Every American town's title names its state, and a village has few links.
         town = largest_by_far(self._towns.named(name))
-        if town is None or town.facts.country == "US" or len(name) < 5:
+        if (
+            town is None
+            or town.facts.country == "US"
+            or len(name) < 5
+            or draft.ids[0] in self._texts.people
+        ):
             return None
         is_modest = draft.popularity <= max(8200, 2 * town.population)
         is_personal = self._personal_names[name] > 1 and town.population < 20_000

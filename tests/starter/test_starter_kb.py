@@ -52,6 +52,20 @@ def test_a_new_entry_takes_over_a_released_entity_and_a_dropped_one_comes_back()
     assert catalog.by_id["Q1"].wikipedia == "Acme Bank"
 
 
+def test_a_new_entry_leaves_alone_a_released_namesake_of_another_kind():
+    catalog = Catalog()
+    club = {"type": "ORG", "description": "football club in Peru", "popularity": 1}
+    for draft in (
+        Draft(
+            ids=["Peru"], name="Peru", type="LOC", description="", popularity=1, subject="countries"
+        ),
+        Draft(ids=["FC Tarn"], name="FC Tarn", aliases=["Tarn"], wikipedia="FC Tarn", **club),
+    ):
+        catalog.add(draft)
+    keep_released(catalog, [EntityRecord("Q1", "Tarn", "ORG", "bank in Peru")])
+    assert choose_ids(catalog.drafts, {"Q1"}) == ["Peru", "FC Tarn", "Q1"]
+
+
 def test_it_was_compiled_from_todays_lists_with_todays_keys(kb):
     listed = list(read_lists())
     assert len(listed) >= 3000

@@ -48,6 +48,8 @@ def test_every_fact_is_well_formed(world):
         ("Central Bank of Kenya", "KE", None, "central bank"),
         ("Middle East Institute", "US", "District of Columbia", "non-profit organization"),
         ("Novak Djokovic", "RS", None, "tennis player"),
+        ("Mark Zuckerberg", "US", None, "businessperson"),
+        ("Anne, Princess Royal", "GB", None, "royal"),
         ("Middle East", None, None, "region"),
     ],
 )
@@ -72,7 +74,12 @@ def test_a_place_has_its_coordinates(world, title, point):
 
 @pytest.mark.parametrize(
     ("cik", "ticker", "entity_id"),
-    [("1045810", "NVDA", "Nvidia"), ("6281", "ADI", "Analog Devices"), ("873303", "SRPT", None)],
+    [
+        ("1549802", "JD", "JD.com"),
+        ("1045810", "NVDA", "Nvidia"),
+        ("6281", "ADI", "Analog Devices"),
+        ("873303", "SRPT", None),
+    ],
 )
 def test_a_company_of_the_sec_is_one_entity(world, cik, ticker, entity_id):
     (company,) = world.find("cik", cik)
