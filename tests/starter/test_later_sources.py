@@ -37,9 +37,10 @@ def test_a_product_loses_its_makers_names_and_a_club_keeps_them():
 @pytest.mark.parametrize(
     ("title", "alias", "titles", "expected"),
     [
-        ("Ann B. Tarn", "Ann Tarn", {"ann tarn"}, "Ann Tarn"),
+        ("Phil Tarn", "Philip Tarn", {"philip tarn"}, "Philip Tarn"),
+        ("Ann B. Tarn", "Ann Tarn", {"ann tarn"}, None),
         ("Tom Tarn, Jr.", "Tarn", {"tom tarn jr."}, "Tom Tarn Jr."),
-        ("Ann B. Tarn", "Ann Tarn", {"ann tarn", "ann b. tarn"}, None),
+        ("Phil Tarn", "Philip Tarn", {"philip tarn", "phil tarn"}, None),
         ("Tarn Hills", "Tarn", {"tarn"}, None),
         ("Tarn Hills", "Blue Range", {"blue range"}, None),
     ],
