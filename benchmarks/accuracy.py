@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.labelled_news import LABELS, write_gold
+from benchmarks.labelled_news import LABELS, SPLITS, write_gold
 from benchmarks.public_data import add_data_option
 from newslink.models.core.options import ModelOptions
 from newslink.models.kb import build_kb
@@ -30,6 +30,7 @@ RESEARCH_KBS = {
 }
 SETS = {
     "en-news": GoldSet("en-news"),
+    "en-worldwide": GoldSet("en-worldwide"),
     "aida": GoldSet("linking/aida"),
     "events": GoldSet("linking/events"),
     "gum": GoldSet("linking/gum", partial=True),
@@ -46,8 +47,8 @@ SETS = {
 
 
 def gold_file(name: str, split: str, data: Path, scratch: Path) -> Path:
-    if name.endswith("-news"):
-        write_gold(name.removesuffix("-news"), split, data, scratch / f"{name}.jsonl")
+    if name in SPLITS:
+        write_gold(name, split if split in SPLITS[name] else "dev", data, scratch / f"{name}.jsonl")
         return scratch / f"{name}.jsonl"
     if name == "zh-linking":
         return LABELS / ("zh-linking.jsonl" if split == "test" else "zh-linking-dev.jsonl")

@@ -1,4 +1,4 @@
-"""Makes linking examples in which only a clue tells namesakes apart, which real sets seldom have.
+"""Makes linking examples in which only one cue tells namesakes apart, which real sets seldom have.
 
 The sentences are model-written patterns, filled from a KB.
 """
@@ -16,9 +16,9 @@ from newslink.models.kb.entities import EntityRecord, without_qualifier
 Named = Entity | EntityRecord
 _TOWN = re.compile(r"(?:city|town) in (.+)")
 _LEAST_TOWN_POPULARITY = 10_000
-# A clue is not expected to outweigh any degree of fame.
-_MOST_FAME_RATIO = 150
-_REGION_CLUES = (
+# A cue is not expected to outweigh any degree of popularity.
+_MOST_POPULARITY_RATIO = 150
+_REGION_CUES = (
     "Heavy rain fell across {region}, flooding streets in {0} and {1}.",
     "Officials in {region} said that hospitals in {0} and {1} were full.",
     "Voters in {region} go to the polls next month.",
@@ -64,26 +64,32 @@ def towns(entities: Iterable[Named], filler: Sequence[str], count: int) -> Itera
             by_name[_bare_name(town)].append(town)
             by_region[_region_of(town)].append(town)
     rivals = [
-        [town for town in group if _fame(town) * _MOST_FAME_RATIO >= max(map(_fame, group))]
+        [
+            town
+            for town in group
+            if _popularity(town) * _MOST_POPULARITY_RATIO >= max(map(_popularity, group))
+        ]
         for name, group in by_name.items()
         if name not in PAIRS and len(set(map(_region_of, group))) == len(group)
     ]
     rivals = [group for group in rivals if len(group) > 1]
     rng = random.Random(0)
-    for group in rng.choices(rivals, [max(map(_fame, group)) ** 0.5 for group in rivals], k=count):
-        (town,) = rng.choices(group, [_fame(one) ** 0.25 for one in group])
+    for group in rng.choices(
+        rivals, [max(map(_popularity, group)) ** 0.5 for group in rivals], k=count
+    ):
+        (town,) = rng.choices(group, [_popularity(one) ** 0.25 for one in group])
         near = [one for one in by_region[_region_of(town)] if one is not town][:8]
         if len(near) >= 2:
-            clue = _filled(rng.choice(_REGION_CLUES), rng.sample(near, 2), region=_region_of(town))
+            cue = _filled(rng.choice(_REGION_CUES), rng.sample(near, 2), region=_region_of(town))
             # One in forty is long enough to fill much of a chunk.
             sentences = rng.randint(40, 160) if rng.random() < 0.025 else rng.randint(0, 2)
             between = map(_Text, rng.sample(filler, sentences))
-            parts = [clue, *between, _filled(rng.choice(_TOWN_MENTIONS), [town])]
+            parts = [cue, *between, _filled(rng.choice(_TOWN_MENTIONS), [town])]
             yield _document(parts if rng.random() < 0.7 else parts[::-1])
 
 
 def people(entities: Iterable[Named], count: int) -> Iterator[dict[str, Any]]:
-    """A sentence gives the work of someone who has namesakes, or of a stranger with that name."""
+    """A sentence gives the work of one of several namesakes, or of one whom the KB lacks."""
     by_name = defaultdict(list)
     for person in entities:
         if person.type == "PER" and _role_of(person) and " " in person.name:
@@ -97,13 +103,13 @@ def people(entities: Iterable[Named], count: int) -> Iterator[dict[str, Any]]:
         person, pattern, other_role = (rng.choice(one) for one in (group, _PERSON_MENTIONS, roles))
         described = " ".join(str(one.description) for one in group)
         if rng.random() < 0.25 and other_role.split()[-1] not in described:
-            stranger = _filled(pattern, [person], role=other_role)
-            yield _document([stranger._replace(names=[(*n[:3], None) for n in stranger.names])])
+            unknown = _filled(pattern, [person], role=other_role)
+            yield _document([unknown._replace(names=[(*n[:3], None) for n in unknown.names])])
         elif sum(_role_of(one) == _role_of(person) for one in group) == 1:
             yield _document([_filled(pattern, [person], role=_role_of(person))])
 
 
-def _fame(entity: Named) -> float:
+def _popularity(entity: Named) -> float:
     return entity.popularity or 1
 
 

@@ -16,19 +16,26 @@ from newslink.models.core import files
 from newslink.models.core.errors import UserError
 
 LABELS = Path(__file__).parent / "data"
-LANGUAGES = ("en", "zh")
-SPLITS = ("train", "dev", "test")
+# By name, which starts with the language.
+SPLITS = {
+    "en-news": ("train", "dev", "test"),
+    "en-worldwide": ("train", "dev"),
+    "zh-news": ("train", "dev", "test"),
+}
 
 
-def read_labels(lang: str, split: str, labels: Path = LABELS) -> list[dict[str, Any]]:
-    with (labels / f"{lang}-news-{split}.labels.jsonl").open(encoding="utf-8") as lines:
+def read_labels(name: str, split: str, labels: Path = LABELS) -> list[dict[str, Any]]:
+    with gzip.open(labels / f"{name}-{split}.labels.jsonl.gz", "rt", encoding="utf-8") as lines:
         return [json.loads(line) for line in lines]
 
 
 def held_out_ids(labels: Path = LABELS) -> set[str]:
     """The articles to leave out of distillation: the labelled ones, and their near copies."""
     rows = [
-        row for lang in LANGUAGES for split in SPLITS for row in read_labels(lang, split, labels)
+        row
+        for name, splits in SPLITS.items()
+        for split in splits
+        for row in read_labels(name, split, labels)
     ]
     return {article_id for row in rows for article_id in (row["id"], *row["copies"])}
 
@@ -41,7 +48,7 @@ def read_articles(path: Path) -> dict[str, str]:
         with gzip.open(path, "rt", encoding="utf-8") as lines:
             for number, line in enumerate(lines, 1):
                 article = json.loads(line)
-                title, text = article["title"].strip(), article["text"]
+                title, text = article.get("title", "").strip(), article["text"]
                 article_id = article.get("id", f"{source}-{number}")
                 articles[article_id] = text if text.startswith(title) else f"{title}\n\n{text}"
     except (OSError, EOFError, ValueError, KeyError) as error:
@@ -49,10 +56,11 @@ def read_articles(path: Path) -> dict[str, str]:
     return articles
 
 
-def write_gold(lang: str, split: str, data: Path, output: Path, labels: Path = LABELS) -> None:
+def write_gold(name: str, split: str, data: Path, output: Path, labels: Path = LABELS) -> None:
     """Writes nothing unless every text is the one that was labelled."""
-    rows = read_labels(lang, split, labels)
-    paths = {row["source"]: data / "news" / f"{row['source']}.jsonl.gz" for row in rows}
+    rows = read_labels(name, split, labels)
+    sources = {row["source"] for row in rows}
+    paths = {one: data / ("" if "/" in one else "news") / f"{one}.jsonl.gz" for one in sources}
     articles = {source: read_articles(path) for source, path in paths.items()}
     lines = []
     for row in rows:
@@ -62,7 +70,7 @@ def write_gold(lang: str, split: str, data: Path, output: Path, labels: Path = L
         text = articles[source][article_id][: row["length"]]
         if hashlib.sha256(text.encode()).hexdigest() != row["sha256"]:
             raise UserError(f"{paths[source]}: {article_id} is not the text that was labelled")
-        document = {"id": article_id, "lang": lang, "text": text, "mentions": row["mentions"]}
+        document = {"id": article_id, "lang": name[:2], "text": text, "mentions": row["mentions"]}
         lines.append(json.dumps(document, ensure_ascii=False) + "\n")
     files.make_folder(output.parent)
     files.write(output, "".join(lines).encode(), durable=False)
@@ -70,13 +78,13 @@ def write_gold(lang: str, split: str, data: Path, output: Path, labels: Path = L
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("lang", choices=LANGUAGES)
-    parser.add_argument("split", choices=SPLITS)
+    parser.add_argument("name", choices=list(SPLITS))
+    parser.add_argument("split", choices=SPLITS["en-news"])
     add_data_option(parser)
     parser.add_argument("--output", type=Path, required=True, help="the .jsonl file to write")
     arguments = parser.parse_args()
     try:
-        write_gold(arguments.lang, arguments.split, arguments.data, arguments.output)
+        write_gold(arguments.name, arguments.split, arguments.data, arguments.output)
     except (UserError, OSError) as error:
         sys.exit(f"error: {error}")
 

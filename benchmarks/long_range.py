@@ -1,8 +1,8 @@
-"""Whether a clue about 2,000 tokens from a name changes its link.
+"""Whether a cue about 2,000 tokens from a name changes its link.
 
-Each name has two meanings. An article opens with a clue to one of them, goes on with text that
+Each name has two meanings. An article opens with a cue to one of them, goes on with text that
 names nobody, and ends on a sentence that would suit both. A pair counts if both links follow their
-clues, which no choice by fame can do. The sentences are model-written.
+cues, which no choice by popularity can do. The sentences are model-written.
 """
 
 import argparse
@@ -13,7 +13,7 @@ FILLER = (
     "It was not clear how long the matter would take to settle. Several people who were asked "
     "about it said that they had not yet made up their minds, and others did not reply. "
 )
-# The name; then, for each meaning, its title and its clue.
+# The name; then, for each meaning, its title and its cue.
 PAIRS = {
     "Georgia": {
         "Georgia (country)": "Protesters filled Tbilisi as Russia and Armenia watched.",
@@ -60,17 +60,17 @@ PAIRS = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tokens", type=int, default=2_000, help="between the clue and the name")
+    parser.add_argument("--tokens", type=int, default=2_000, help="between the cue and the name")
     distance, annotator = parser.parse_args().tokens, Annotator.load(lang="en")
     filler_tokens = len(annotator.models.chunker("en").split(FILLER).chunks[0].ids) - 2
     filler = FILLER * -(-distance // filler_tokens)
     followed = 0
-    for name, clues in PAIRS.items():
+    for name, cues in PAIRS.items():
         ending = f"A meeting will be held in {name} next week."
-        links = [annotator.annotate(f"{clue} {filler}{ending}")[-1] for clue in clues.values()]
-        followed += [link.wikipedia for link in links] == list(clues)
+        links = [annotator.annotate(f"{cue} {filler}{ending}")[-1] for cue in cues.values()]
+        followed += [link.wikipedia for link in links] == list(cues)
         print(f"{name}: {' | '.join(str(link.wikipedia) for link in links)}")
-    print(f"{followed} of {len(PAIRS)} names follow both of their clues")
+    print(f"{followed} of {len(PAIRS)} names follow both of their cues")
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ from newslink.models.formats.json_lines import read_json_lines
 from newslink.models.resolution.rules import LINK_RULES
 from newslink.models.spans.rules import SPAN_RULES
 
-LINKING = ("en-news", "aida", "events", "gum", "zh-news")
+LINKING = ("en-news", "en-worldwide", "aida", "events", "gum", "zh-news")
 NER = ("worldwide", "boson")
 CASES = ("hard-links", "setting-links")
 Found = list[tuple[Mention, ...]]

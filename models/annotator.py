@@ -25,6 +25,7 @@ from newslink.models.core.records import (
     Reject,
     stable_id,
 )
+from newslink.models.formats.cut_text import cut_at
 from newslink.models.kb import KnowledgeBase, resolve_kb
 from newslink.models.kb.knowledge_base import WithoutBlocks
 from newslink.models.languages import profiles
@@ -194,7 +195,8 @@ class Annotator:
             body, profile = item.body, profiles()[item.lang]
             context = SpanContext(body.text, body.words, profile, self._finder.known)
             spans = apply_span_rules(context, spans)
-        return names_of(item.body, spans)
+        names, cut = names_of(item.body, spans), cut_at(item.body.text)
+        return names if cut is None else [name for name in names if name.end_char <= cut]
 
     def _with_candidates(
         self, item: SplitDocument, names: list[Name], *, are_given: bool = False
@@ -232,9 +234,11 @@ class Annotator:
         )
         body, found, cues = item.body, item.names, profiles()[item.lang].cues
         look_alikes = self.kb.corrections.look_alikes
-        ranked = RankedNames(body.text, cues, found, item.probabilities, scorer, look_alikes)
+        ranked = RankedNames(
+            body.text, cues, found, item.probabilities, look_alikes, self.kb.is_own
+        )
         corrections = self._corrections.find(body, found, item.spans_are_given)
-        decided = decide(apply_link_rules(ranked), corrections, item.document.doc_id)
+        decided = decide(apply_link_rules(ranked), corrections, scorer, item.document.doc_id)
         return AnnotatedDocument(
             document=item.document,
             lang=item.lang,

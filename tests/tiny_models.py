@@ -80,12 +80,16 @@ def build_tiny_models(folder):
         device="cpu",
         precision="fp32",
         ner_models=(("en", str(folder / "ner")), ("zh", str(folder / "ner"))),
-        link_model=str(folder / "linker"),
+        link_models=(("en", str(folder / "linker")), ("zh", str(folder / "linker"))),
     )
 
 
+def linker_of(options):
+    return dict(options.link_models)["en"]
+
+
 def command_flags(options):
-    flags = ["--kb", options.kb, "--link-model", options.link_model]
+    flags = ["--kb", options.kb]
     flags += ["--device", options.device, "--precision", options.precision]
     for lang, folder in options.ner_models:
         flags += ["--ner-model", f"{lang}={folder}"]

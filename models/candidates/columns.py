@@ -1,18 +1,22 @@
 """The evidence for a candidate that needs no encoder: the KB's counts, and words in common."""
 
 import functools
+import math
 from collections.abc import Iterable
 from enum import IntEnum
 from typing import NamedTuple
 
+from newslink.models.candidates.commonness import chance_of, given_name_weight
 from newslink.models.candidates.short_forms import initials
 from newslink.models.kb import Entity
 from newslink.models.languages import name_forms
+from newslink.models.languages.legal_forms import without_legal_form
 from newslink.models.spans.known_names import bare_key
 from newslink.models.text.names import name_key
 
 # Four letters make one word of Nigeria and Nigerian.
 _STEM_LETTERS = 4
+_LONG_AGO = 1980
 
 
 class Column(IntEnum):
@@ -55,6 +59,31 @@ class Column(IntEnum):
     NAME_IN_RELATED = 21
     DESCRIPTION_IN_RELATED = 22
     RELATED_TO_OTHERS = 23
+    # The setting, from the entities that the document's other names usually mean: the share and
+    # the number of them in its country; whether that country is itself named; the number in its
+    # region; the number that have any country; and how near the nearest is.
+    COUNTRY_SHARE = 24
+    IN_SAME_COUNTRY = 25
+    COUNTRY_IS_NAMED = 26
+    IN_SAME_REGION = 27
+    SETTING_SIZE = 28
+    NEARNESS = 29
+    # Its facts.
+    HAS_COUNTRY = 30
+    HAS_REGION = 31
+    IS_LONG_DEAD = 32
+    # Whether the mention is its name with a legal form, and whether it lies in a region that the
+    # mention is named with: 1 if so, and -1 if not.
+    IS_REGISTERED_NAME = 33
+    IN_STATED_REGION = 34
+    # How common the mention is as a personal name, and its first word as a given name.
+    NAME_CHANCE = 35
+    GIVEN_NAME_CHANCE = 36
+    # The text gives the name an age; an ordinary job, which its description lacks; or an office,
+    # which its description has (1) or lacks (-1).
+    HAS_AGE = 37
+    HAS_OTHER_JOB = 38
+    HOLDS_OFFICE = 39
 
 
 class EntityWords(NamedTuple):
@@ -94,7 +123,7 @@ def _description_words(description: str) -> tuple[frozenset[str], ...]:
 
 
 def stems_of(words: Iterable[str]) -> frozenset[str]:
-    return frozenset([word[:_STEM_LETTERS] for word in words]) - (name_forms().minor_words - {"on"})
+    return frozenset([word[:_STEM_LETTERS] for word in words]) - name_forms().minor_words
 
 
 def name_evidence(key: str, entity: Entity, prominence: float) -> list[float]:
@@ -115,7 +144,24 @@ def name_evidence(key: str, entity: Entity, prominence: float) -> list[float]:
         " " not in key and key == initials(bare),
     )
     evidence[_DESCRIBED_AND_PROMINENCE] = bool(entity.description), prominence
+    facts = entity.facts
+    evidence[_FACTS] = (
+        bool(facts.country),
+        bool(facts.region),
+        (facts.death_year or _LONG_AGO) < _LONG_AGO,
+        bare != key and bare == _less_legal_form(key),
+    )
+    evidence[_CHANCES] = _chances(key)
     return evidence
+
+
+_less_legal_form = functools.lru_cache(maxsize=100)(without_legal_form)
+
+
+@functools.lru_cache(maxsize=100)
+def _chances(key: str) -> tuple[float, float]:
+    """From 0 to about 2."""
+    return math.log1p(chance_of(key) / 0.002) / 4, math.log1p(given_name_weight(key) / 0.01) / 4
 
 
 # Made once, since looking a column up by name costs more than filling it.
@@ -123,3 +169,5 @@ _COLUMNS = len(Column)
 _ENTITY_COUNTS = slice(Column.ENTITY_GOLD_COUNT, Column.POPULARITY + 1)
 _NAME_COMPARISONS = slice(Column.SAME_NAME, Column.ACRONYM + 1)
 _DESCRIBED_AND_PROMINENCE = slice(Column.HAS_DESCRIPTION, Column.PROMINENCE + 1)
+_FACTS = slice(Column.HAS_COUNTRY, Column.IS_REGISTERED_NAME + 1)
+_CHANCES = slice(Column.NAME_CHANCE, Column.GIVEN_NAME_CHANCE + 1)

@@ -4,6 +4,7 @@ import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from newslink.models.candidates.cues import mark_cues
 from newslink.models.candidates.finder import CandidateFinder, Candidates
 from newslink.models.candidates.regions import NamedRegion, named_regions
 from newslink.models.candidates.short_forms import longer_names
@@ -41,7 +42,9 @@ class DocumentNames:
             if region.mention is not None and names[index].entity_type == "LOC":
                 names[region.mention] = names[region.mention]._replace(key=region.key)
         longer = longer_names(name.key for name in names)
-        return cls(names, longer, finder.find(names, longer, text.words.texts, by_key), regions)
+        candidates = finder.find(names, longer, text.words.texts, by_key)
+        mark_cues(text.text, names, cues, candidates)
+        return cls(names, longer, candidates, regions)
 
 
 @dataclass(frozen=True)

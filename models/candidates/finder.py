@@ -13,6 +13,15 @@ from numpy.typing import NDArray
 from newslink.models.candidates.columns import Column, name_evidence
 from newslink.models.candidates.overlaps import OVERLAP_COLUMNS, Terms, overlaps, terms_of
 from newslink.models.candidates.regions import lies_in
+from newslink.models.candidates.setting import (
+    COUNTRY_KINDS,
+    SETTING_COLUMNS,
+    Anchor,
+    Places,
+    Setting,
+    anchor_among,
+    places_of,
+)
 from newslink.models.candidates.trimming import trimmed_forms
 from newslink.models.kb import AliasMatch, Entity
 from newslink.models.languages import name_forms
@@ -24,8 +33,8 @@ MAX_CANDIDATES = 30
 # The rest of the room is for the candidates of longer names in the article.
 _MAX_OWN_CANDIDATES = MAX_CANDIDATES - 4
 _MAX_ALIAS_MATCHES = 16
-# A town may be one of many of its name, and far from the best known.
-_MAX_NAMESAKE_PLACES = 100
+# How many of a name's senses are searched for those that fit the article.
+_MAX_SENSES = 300
 
 
 @dataclass(frozen=True)
@@ -35,8 +44,13 @@ class Candidates:
     evidence: NDArray[np.float32]
 
 
-# A name's key, its trimmed forms, and the keys of the regions that it is named with.
-_Query = tuple[str, tuple[str, ...], tuple[str, ...]]
+class _Query(NamedTuple):
+    key: str
+    trimmed: tuple[str, ...]
+    # The keys of the regions that it is named with.
+    regions: tuple[str, ...]
+    # Its rarer senses that the article's setting suggests.
+    offered: tuple[AliasMatch, ...]
 
 
 class _Prepared(NamedTuple):
@@ -44,12 +58,15 @@ class _Prepared(NamedTuple):
 
     candidates: Candidates
     terms: Terms
+    places: Places
     likeliest: Entity | None
 
 
 class CandidateFinder:
     def __init__(self, kb: Lookup) -> None:
         self._kb = kb
+        self._senses = functools.lru_cache(maxsize=10_000)(self._usual_senses)
+        self._all_senses = functools.lru_cache(maxsize=300)(lambda k: kb.matches(k, _MAX_SENSES))
         self._by_name = functools.lru_cache(maxsize=10_000)(self._look_up)
         self._prepared = functools.lru_cache(maxsize=10_000)(self._prepare)
         self._prominence = functools.lru_cache(maxsize=10_000)(self._prominence_of)
@@ -68,9 +85,18 @@ class CandidateFinder:
             regions: For the key of a place, the keys of the regions that it is named with.
         """
         first = {name.key: name for name in reversed(names)}
-        queries = {
-            key: (key, trimmed_forms(one), regions.get(key, ())) for key, one in first.items()
-        }
+        # A surname's usual bearer is seldom the one that the article has named in full.
+        whole = (key for key, one in first.items() if not longer[key] or one.entity_type != "PER")
+        setting = Setting({key: anchor for key in whole if (anchor := self._senses(key)[1])})
+        queries = {}
+        for key, name in first.items():
+            has_more = len(self._senses(key)[0]) == _MAX_ALIAS_MATCHES
+            is_surname = name.entity_type == "PER" and longer[key]
+            rarer = (
+                self._all_senses(key)[_MAX_ALIAS_MATCHES:] if has_more and not is_surname else ()
+            )
+            offered = setting.offers(rarer) if rarer else ()
+            queries[key] = _Query(key, trimmed_forms(name), regions.get(key, ()), offered)
         prepared = [
             self._prepared(query, *map(queries.get, longer[key])) for key, query in queries.items()
         ]
@@ -82,6 +108,7 @@ class CandidateFinder:
             {key: one.likeliest for key, one in zip(queries, prepared, strict=True)},
             itertools.chain(words, *regions.values()),
         )
+        evidence[:, SETTING_COLUMNS] = setting.features([*first], [one.places for one in prepared])
         found, start = {}, 0
         for key, one in zip(queries, prepared, strict=True):
             entities = one.candidates.entities
@@ -89,17 +116,22 @@ class CandidateFinder:
             start += len(entities)
         return found
 
+    def _usual_senses(self, key: str) -> tuple[list[AliasMatch], Anchor | None]:
+        matches = self._kb.matches(key, _MAX_ALIAS_MATCHES)
+        return matches, anchor_among(matches)
+
     def _prepare(self, query: _Query, *of_longer: _Query) -> _Prepared:
-        key, found = query[0], self._by_name(*query)
+        key, found = query.key, self._by_name(query)
         is_alias = found.entities and found.evidence[0, Column.ALIAS]
         likeliest = found.entities[0] if is_alias else None
         if of_longer:
-            found = _with_inherited(key, found, list(itertools.starmap(self._by_name, of_longer)))
+            found = _with_inherited(key, found, list(map(self._by_name, of_longer)))
         if has_han(key):
             found = _with_aliases_as_names(found)
-        return _Prepared(found, terms_of(key, found.entities), likeliest)
+        return _Prepared(found, terms_of(key, found.entities), places_of(found.entities), likeliest)
 
-    def _look_up(self, key: str, trimmed: tuple[str, ...], regions: tuple[str, ...]) -> Candidates:
+    def _look_up(self, query: _Query) -> Candidates:
+        key, trimmed, regions, offered = query
         rows: dict[str, tuple[Entity, list[float]]] = {}
 
         def row(entity: Entity) -> list[float]:
@@ -119,11 +151,12 @@ class CandidateFinder:
                     evidence[Column.GOLD_COUNT] = match.gold_count
 
         if key:
-            add_aliases(self._kb.matches(key, _MAX_ALIAS_MATCHES), Column.ALIAS)
+            add_aliases(self._senses(key)[0], Column.ALIAS)
             for region in regions:
                 places = self._kb.matches(f"{key} {region}", 2)
-                places = [*places, *self._kb.matches(key, _MAX_NAMESAKE_PLACES)]
+                places = [*places, *self._all_senses(key)]
                 add_aliases((m for m in places if lies_in(m.entity, region)), Column.ALIAS)
+            add_aliases(offered, Column.ALIAS)
             for alias in trimmed if len(rows) < 3 else ():
                 add_aliases(self._kb.matches(alias, 4), Column.TRIMMED_ALIAS)
             if not rows:
@@ -131,23 +164,24 @@ class CandidateFinder:
             for entity in self._kb.containing(key, MAX_CANDIDATES - 10):
                 if entity.id in rows or len(rows) < _MAX_OWN_CANDIDATES:
                     row(entity)[Column.NAME_CONTAINS_MENTION] = 1
+        for entity, values in rows.values() if regions else ():
+            values[Column.IN_STATED_REGION] = 1 if any(lies_in(entity, r) for r in regions) else -1
         evidence = _as_array([values for _, values in rows.values()])
         return Candidates([entity for entity, _ in rows.values()], evidence)
 
     def _national_bodies(self, key: str) -> Iterator[AliasMatch]:
         """Finds "Ministry of Finance (Iraq)" for "Iraqi Ministry of Finance"."""
-        words = key.split()
-        for length in (1, 2)[: max(0, len(words) - 2)]:
-            country, rest = (
-                self.known.well_known(" ".join(words[:length])),
-                " ".join(words[length:]),
-            )
-            if country and country.type == "LOC":
-                place = name_key(country.name)
-                for form in name_forms().national_bodies:
-                    yield from self._kb.matches(form.format(body=rest, country=place), 2)
-                namesakes = self._kb.matches(rest, _MAX_ALIAS_MATCHES)
-                yield from (m for m in namesakes if country.name in (m.entity.description or ""))
+        space = "" if has_han(key) else " "
+        parts = key.split() if space else list(key)
+        for length in range(1, min(len(parts), 3 if space else 6)):
+            name, rest = space.join(parts[:length]), space.join(parts[length:])
+            for country in (match.entity for match in self._senses(name)[0][:3]):
+                if country.facts.kind in COUNTRY_KINDS:
+                    place, code = name_key(country.name), country.facts.country
+                    for form in name_forms().national_bodies:
+                        yield from self._kb.matches(form.format(body=rest, country=place), 2)
+                    bodies = (m for m in self._all_senses(rest) if m.entity.type == "ORG")
+                    yield from (m for m in bodies if code and m.entity.facts.country == code)
 
     def _prominence_of(self, popularity: float | None) -> float:
         return max(1e-3, 1 - math.log10(self._kb.rank_of(popularity)) / 7) if popularity else 0.0

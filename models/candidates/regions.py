@@ -53,4 +53,5 @@ def is_unplaced(entity: Entity) -> bool:
 @functools.lru_cache(maxsize=20_000)
 def _regions_of(entity: Entity) -> frozenset[str]:
     found = regions_in(entity.wikipedia or entity.name, entity.description or "")
+    found += filter(None, [entity.facts.region])
     return frozenset(map(name_key, found))

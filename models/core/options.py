@@ -1,6 +1,6 @@
 """Which models and KB to annotate with, and where to run them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 Device = Literal["auto", "cpu", "cuda"]
@@ -20,13 +20,10 @@ class ModelOptions:
     min_link_score: float | None = None
     # Pairs of a language and a recognizer's name or folder.
     ner_models: tuple[tuple[str, str], ...] = ()
-    # The folder of a linker for every language.
-    link_model: str | None = None
+    # Pairs of a language and a linker's folder.
+    link_models: tuple[tuple[str, str], ...] = ()
     mentions: MentionFinder = "crf"
     precision: Precision = "auto"
     # Filled in by a job, so that all workers of a batch use the same versions.
     kb_version: str | None = None
     model_version: str | None = None
-    # Pairs of a language and a linker's folder, which win over `link_model`. Output folders store
-    # a hash of this class's repr, so it is left out of that; `model_version` covers it.
-    link_models: tuple[tuple[str, str], ...] = field(default=(), repr=False)

@@ -1,3 +1,3 @@
 """The version of newslink. Stored formats have versions of their own."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

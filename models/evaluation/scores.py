@@ -1,5 +1,8 @@
 """Micro-averaged scores for recognition and linking, with errors by cause."""
 
+import itertools
+import math
+import statistics
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -16,6 +19,7 @@ from newslink.models.text.words import split_words
 
 THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 CONFIDENT = 0.9
+_BANDS = (0.5, 0.7, CONFIDENT, math.inf)
 _Answers = Mapping[tuple[int, int], str | None]
 
 
@@ -123,11 +127,26 @@ def score_linking(
         "missed_links": dict(tally.missed.most_common()),
         "false_links": dict(tally.false.most_common()),
         "by_threshold": by_threshold,
+        "by_type": {
+            kind: _reliability([link for link in tally.links if kind in ("all", link.entity_type)])
+            for kind in ("all", "PER", "ORG")
+        },
         "confident_links": {
             "all": _confident(tally.links),
             "ORG": _confident([link for link in tally.links if link.entity_type == "ORG"]),
         },
     }
+
+
+def _reliability(links: Sequence[_Link]) -> dict[str, Any]:
+    """The share that is right, in all and in each band of scores beside its mean score."""
+    bands = []
+    for low, high in itertools.pairwise(_BANDS):
+        if own := [link for link in links if low <= link.score < high]:
+            mean = round(statistics.fmean(link.score for link in own), 3)
+            right = statistics.fmean(link.is_right for link in own)
+            bands.append({"from": low, "links": len(own), "mean_score": mean, "precision": right})
+    return {"precision": sum(link.is_right for link in links) / max(1, len(links)), "bands": bands}
 
 
 def _confident(links: Sequence[_Link]) -> dict[str, float]:

@@ -57,6 +57,8 @@ class Cues:
     place_kinds: frozenset[str] = frozenset()
     # What stands between a place and a separate name, which a recognizer may run together.
     after_place: str = ""
+    # What stands between a place and a body of its own, as in "Peru's Congress".
+    owner_link: str = ""
     # The regions that a place's name is followed by in short.
     region_abbreviations: Mapping[str, str] = field(default_factory=dict)
 
@@ -74,6 +76,8 @@ class NameForms:
     national_bodies: tuple[str, ...] = ()
     # A pattern for a full personal name that is written with no space or dot.
     unspaced_full_name: str = ""
+    # A pattern for a name that every country or town may have, such as "Foreign Ministry".
+    generic_name: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,6 +120,7 @@ def name_forms() -> NameForms:
         minor_words=frozenset(word for one in forms for word in one.minor_words),
         generations=frozenset(word for one in forms for word in one.generations),
         national_bodies=tuple(form for one in forms for form in one.national_bodies),
+        generic_name="|".join(filter(None, (one.generic_name for one in forms))),
         unspaced_full_name="|".join(filter(None, (one.unspaced_full_name for one in forms))),
     )
 

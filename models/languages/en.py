@@ -57,6 +57,7 @@ _CUES = Cues(
     name_joiners=frozenset(["of", "and", "the", "for", "on", "de", "al", "&", "-", "–"]),
     place_kinds=frozenset(["district", "province", "county", "region", "governorate", "airport"]),
     after_place=r" ?['’]s |-(?:based|backed|born|led) | \p{Ll}+ of (?:the )?| in ",
+    owner_link=r"(?: ?['’]s?)? ",
     private_before=rf"(?:\b\d+-year-old|\b[Ll]ocal|\b[Rr]etired) (?:\p{{Ll}}+ )?{_ROLE},?"
     r"|\b(?:resident|villager|pensioner|retiree|shopper|commuter|homeowner|neighbou?r)"
     rf"|{_CHILD_AGE}[- ]year[- ]old,?",
@@ -99,6 +100,28 @@ _TRADES = (
     "airways|airlines|motor|motors|technologies|technology|systems|communications|industries|"
     "international|enterprises|electronics|pharmaceuticals|platforms|energy|financial|software"
 )
+# A name of one of these bodies is generic if its other words are all among the next.
+_BODIES = """
+    administration agency army assembly authority bank board bureau cabinet chamber commission
+    committee congress council court department directorate embassy force forces government guard
+    hall hospital house institute legislature ministry museum navy office parliament party police
+    presidency secretariat senate service services staff treasury
+"""
+_PORTFOLIOS = """
+    affairs agriculture air and anti appeal appeals armed attorney attorneys aviation border
+    central city civil coast commerce communications constitutional corrections corruption county
+    culture customs defence defense deputies development disaster district economic economy
+    education election elections electoral emergency energy environment examiners external federal
+    finance fire fisheries for foreign general health high higher home housing human immigration
+    industry information intelligence interior internal justice labor labour local management
+    medical meteorological metropolitan minister ministers municipal national natural of oil
+    planning president presidential presidents prime prosecutors protection provincial public
+    regional representatives resources revenue rights safety science security sheriffs social
+    sports state statistics superior supreme tax technology the tourism trade transport
+    transportation water welfare works youth
+"""
+_BODY = "|".join(_BODIES.split())
+_GENERIC_WORD = f"(?:{_BODY}|{'|'.join(_PORTFOLIOS.split())})"
 _NAME_FORMS = NameForms(
     affixes=(
         r"^(?:the|anti|pro|non|ex|mr|mrs|ms|dr|sir|president|prime minister|senator|sen) ",
@@ -111,6 +134,7 @@ _NAME_FORMS = NameForms(
     ),
     minor_words=frozenset(["of", "the", "and", "for", "de", "on", "in", "&"]),
     generations=frozenset(["jr", "jnr", "ii", "iii", "iv"]),
+    generic_name=rf"(?=.*\b(?:{_BODY})\b){_GENERIC_WORD}(?: {_GENERIC_WORD})*",
     national_bodies=("{body} {country}", "{body} of {country}", "{country} {body}"),
 )
 

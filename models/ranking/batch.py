@@ -55,6 +55,12 @@ class LinkerBatch:
     candidate_mask: Tensor
     # [entities].
     entity_type: Tensor
+    # [entities, 3]: numbers for the country, the region and the kind, with 0 for unknown; and how
+    # many numbers each of the three has.
+    entity_facts: Tensor
+    fact_counts: tuple[int, ...]
+    # [kinds, encoder width], by those numbers.
+    kind_vectors: Tensor
     # [entities, encoder width] each.
     name_vectors: Tensor
     description_vectors: Tensor
@@ -103,7 +109,17 @@ def collate(
         "entity_type": np.concatenate([part.entity_type for part in parts]),
     }
     entities = [entity for part in parts for entity in part.entities]
-    encoded = vectors([e.name for e in entities] + [e.description or "" for e in entities])
+    facts = [entity.facts for entity in entities]
+    countries, regions, kinds = numbered = (
+        _numbered([one.country for one in facts]),
+        _numbered([one.region for one in facts]),
+        _numbered([one.kind for one in facts]),
+    )
+    indices["entity_facts"] = np.stack([countries[0], regions[0], kinds[0]], 1)
+    texts = [e.name for e in entities] + [e.description or "" for e in entities] + kinds[1]
+    names, descriptions, kind_vectors = vectors(texts).split(
+        [len(facts), len(facts), len(kinds[1])]
+    )
     evidence = np.concatenate([part.evidence for part in parts])[pair_candidate]
     return LinkerBatch(
         chunks=[part.chunk for part in parts],
@@ -111,10 +127,19 @@ def collate(
         mention_shape=upload(np.concatenate([part.mention_shape for part in parts]), device),
         evidence=upload(evidence, device),
         candidate_mask=torch.ones(len(evidence), dtype=torch.bool, device=device),
-        name_vectors=encoded[: len(entities)],
-        description_vectors=encoded[len(entities) :],
+        fact_counts=tuple(len(values) for _, values in numbered),
+        kind_vectors=kind_vectors,
+        name_vectors=names,
+        description_vectors=descriptions,
         **{name: upload(values, device) for name, values in indices.items()},
     )
+
+
+def _numbered(values: Sequence[str | None]) -> tuple[Integers, list[str]]:
+    """Each value's number, and the distinct values. Number 0 is the empty one."""
+    numbers = {"": 0}
+    found = [numbers.setdefault(value or "", len(numbers)) for value in values]
+    return np.array(found, dtype=np.int64), list(numbers)
 
 
 def _counting_up(sizes: Integers) -> Integers:

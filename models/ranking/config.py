@@ -25,6 +25,8 @@ class Calibration(Settings):
 
 
 class LinkerConfig(Settings):
+    # The codes of the languages that it links. If none are given, training takes those of its data.
+    languages: tuple[str, ...] = ()
     # A Longformer, or a BERT-like encoder to make one from.
     encoder: EncoderConfig
     # What reads entities' names and descriptions: an untuned copy of the encoder, or a trained map
@@ -33,6 +35,9 @@ class LinkerConfig(Settings):
     # If true, the ranker sees how high a candidate stands in the whole KB's order of popularity,
     # and the words that it shares with the other names' likeliest entities.
     large_kb_features: bool = False
+    # If true, it also sees how common a name is, the cues beside it, and how a candidate's country,
+    # region and kind fit the article and the sentence.
+    setting_features: bool = False
     # If true, each word is tokenized alone, which is quicker, since words repeat.
     tokenize_by_word: bool = False
     train_positions: bool = False

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize, pad
 
 from newslink.models.candidates.finder import MAX_CANDIDATES
+from newslink.models.ranking import setting
 from newslink.models.ranking.batch import LinkerBatch
 from newslink.models.ranking.config import LinkerConfig
 from newslink.models.ranking.features import (
@@ -41,6 +42,8 @@ class Ranking(NamedTuple):
     entity_vectors: Tensor
     # [pairs], from the name decoder if there is one.
     name_log_likelihoods: Tensor | None
+    # [mentions, kinds], if the linker has the features of the setting.
+    kind_logits: Tensor | None
 
 
 class _CandidateScorer(nn.Module):
@@ -88,13 +91,18 @@ class Ranker(nn.Module):
         of_pair = len(PRIOR_FEATURES) + of_mention + 2 * _SUMMARY_WIDTH
         of_pair += 2 * len(self.similarity_features)
         of_pair += len(LARGE_KB_FEATURES) * config.large_kb_features
+        of_pair += setting.LOCAL_WIDTH * config.setting_features
         self.local_scorer = _CandidateScorer(of_pair, of_mention, config)
         self.global_scorer = None
         if config.coherence:
             self.coherence_projection = nn.Linear(2 * width, 2 * width)
             of_pair += len(VOTE_FEATURES) + 2 * len(COHERENCE_FEATURES)
+            of_pair += setting.VOTE_WIDTH * config.setting_features
             # A mention gains one feature, the first round's probability of NIL.
             self.global_scorer = _CandidateScorer(of_pair, of_mention + 1, config)
+        self.kind_head = None
+        if config.setting_features:
+            self.kind_head = setting.KindHead(mention_width, encoder_width)
 
     def forward(self, pooled: Tensor, mentions: Tensor, batch: LinkerBatch) -> Ranking:
         """Scores every candidate of every mention.
@@ -140,16 +148,23 @@ class Ranker(nn.Module):
             ],
             1,
         )
-        large_kb = [large_kb_features(batch)] if self.config.large_kb_features else []
-        logits = [self.local_scorer(torch.cat([of_pair, *large_kb], 1), of_mention, batch)]
+        later = [large_kb_features(batch)] if self.config.large_kb_features else []
+        kind_logits = None
+        if self.kind_head is not None:
+            kind_logits = self.kind_head(self.dropout(mentions), batch)
+            later.append(setting.local_features(kind_logits, batch))
+        logits = [self.local_scorer(torch.cat([of_pair, *later], 1), of_mention, batch)]
         if self.global_scorer is not None:
             local = logits[0].detach().softmax(1)
             probability = local[mention, batch.pair_slot]
             coherence = self._coherence(probability, pair_texts, pair_vectors, batch)
-            of_pair = torch.cat([of_pair, coherence, *large_kb], 1)
+            if self.kind_head is not None:
+                vote = probability / _group_sizes(batch)
+                later.append(setting.vote_features(probability, vote, batch))
+            of_pair = torch.cat([of_pair, coherence, *later], 1)
             of_mention = torch.cat([of_mention, local[:, NIL, None]], 1)
             logits.append(logits[0] + self.global_scorer(of_pair, of_mention, batch))
-        return Ranking(logits, mention_vectors, entity_vectors, name_log_likelihoods)
+        return Ranking(logits, mention_vectors, entity_vectors, name_log_likelihoods, kind_logits)
 
     def _coherence(
         self, probability: Tensor, texts: Tensor, vectors: Tensor, batch: LinkerBatch
@@ -167,8 +182,7 @@ class Ranker(nn.Module):
         """
         mention, group, chunk = batch.pair_mention, batch.mention_group, batch.mention_chunk
         mentions, pairs = len(group), len(mention)
-        group_size = sum_by(torch.ones_like(group, dtype=probability.dtype), group, mentions)
-        group_size = group_size[group][mention]
+        group_size = _group_sizes(batch)
         # A name has one vote in its chunk, however often it is repeated.
         vote = probability / group_size
         in_group = sum_by(vote, batch.pair_group_entity, pairs)[batch.pair_group_entity]
@@ -202,3 +216,9 @@ class Ranker(nn.Module):
         }
         similarities = with_margins(columns(COHERENCE_FEATURES, features), batch)
         return torch.cat([columns(VOTE_FEATURES, features), similarities], 1)
+
+
+def _group_sizes(batch: LinkerBatch) -> Tensor:
+    """[pairs]: how many mentions in its chunk have the same key."""
+    group = batch.mention_group
+    return sum_by(torch.ones_like(group).float(), group, len(group))[group][batch.pair_mention]

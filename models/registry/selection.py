@@ -51,10 +51,23 @@ def tagger_for(options: ModelOptions, lang: str) -> TaggerChoice:
 
 
 def linker_for(options: ModelOptions, lang: str) -> Path:
-    chosen = dict(options.link_models).get(lang, options.link_model)
+    chosen = dict(options.link_models).get(lang)
     if is_bucket(chosen):
         return first_copy(str(chosen))
     return Path(chosen) if chosen else SHIPPED / profiles()[lang].presets[options.preset].linker
+
+
+def languages_of_linker(location: str) -> list[str]:
+    """A linker of an earlier release names none. It links English if it stands on our bundle."""
+    config = read_card(
+        first_copy(location) if is_bucket(location) else Path(location), "linker"
+    ).config
+    implied = [
+        one.code
+        for one in profiles().values()
+        if one.is_default or not config["encoder"].get("bundle")
+    ]
+    return [lang for lang in config.get("languages") or implied if lang in profiles()]
 
 
 def finds_names_with_shipped_models(options: ModelOptions, lang: str) -> bool:
@@ -81,7 +94,6 @@ def pin(options: ModelOptions) -> ModelOptions:
         kb_version=current_version(kb),
         lang=_language(options.lang) if options.lang else None,
         ner_models=tuple(sorted(ner_models.items())),
-        link_model=options.link_model and _for_workers(options.link_model),
         link_models=tuple(sorted(link_models.items())),
     )
     return replace(options, model_version=model_version(options))

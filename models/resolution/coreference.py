@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import regex
 
+from newslink.models.candidates.cues import offices_before
 from newslink.models.candidates.short_forms import initials
 from newslink.models.languages import name_forms, pattern
 from newslink.models.languages.descriptions import holds_office, is_female
-from newslink.models.resolution.people import offices_before
 from newslink.models.resolution.ranked_names import RankedNames
 from newslink.models.spans.names import Name
-from newslink.models.text.names import name_key
+from newslink.models.text.names import has_han, name_key
 
 _OPENING = regex.compile(r"\s?[(（]\s?[\"“‘']?")
 _CLOSING = regex.compile(r"[\"”’']?\s?[)）]")
@@ -38,7 +38,7 @@ def _defined_acronyms(ranked: RankedNames) -> dict[str, int]:
     known_as = pattern(cue) if cue else None
     for index, (first, second) in enumerate(itertools.pairwise(ranked.names)):
         between = first.end_char, second.start_char
-        in_brackets = _OPENING.fullmatch(text, *between) and _CLOSING.match(text, second.end_char)
+        in_brackets = _is_in_brackets(text, first, second)
         if in_brackets or (known_as and known_as.fullmatch(text, *between)):
             if _is_acronym_of(second, first):
                 defined.setdefault(second.key, index)
@@ -64,6 +64,30 @@ def _abbreviates(short: str, full: str) -> bool:
     return in_order and " " in full and " " not in short and short[:1] == full[:1]
 
 
+def follow_glosses(ranked: RankedNames) -> RankedNames:
+    """A Chinese name and its Latin form in brackets are one: the linked one, or else the Latin."""
+    names, text, leaders = ranked.names, ranked.text, dict[str, int]()
+    for index, (name, gloss) in enumerate(itertools.pairwise(names)):
+        is_gloss = has_han(name.key) and not has_han(gloss.key) and not gloss.surface.isupper()
+        if is_gloss and _is_in_brackets(text, name, gloss):
+            if ranked.link(index) and not ranked.link(index + 1):
+                leaders.setdefault(gloss.key, index)
+            else:
+                leaders.setdefault(name.key, index + 1)
+    followers = {
+        index: leader
+        for index, name in enumerate(names)
+        if (leader := leaders.get(name.key)) is not None
+        and names[ranked.root(leader)].key not in leaders
+    }
+    return replace(ranked, antecedents=followers | dict(ranked.antecedents))
+
+
+def _is_in_brackets(text: str, before: Name, name: Name) -> bool:
+    is_opened = _OPENING.fullmatch(text, before.end_char, name.start_char)
+    return bool(is_opened and _CLOSING.match(text, name.end_char))
+
+
 def follow_full_names(ranked: RankedNames) -> RankedNames:
     """A surname means one of the article's people who have it, unless the text says otherwise."""
     names, antecedents = ranked.names, dict(ranked.antecedents)
@@ -72,16 +96,20 @@ def follow_full_names(ranked: RankedNames) -> RankedNames:
     # Longest first, so that a short form finds its full name settled.
     for index in sorted(range(len(names)), key=lambda i: -len(names[i].key)):
         is_open = bearers[index] and names[index].entity_type == "PER" and index not in antecedents
-        if is_open and (bearer := _bearer(ranked, index, bearers[index])) is not None:
+        # A glossed name may already lead here.
+        others = [one for one in bearers[index] if ranked.root(one) != index] if is_open else []
+        if others and (bearer := _bearer(ranked, index, others)) is not None:
             antecedents[index] = bearer
     return ranked
 
 
 def _bearer(ranked: RankedNames, index: int, bearers: list[int]) -> int | None:
     """The one who fits the title or the sex that the text gives, and else the ranker's choice."""
+    surname = ranked.names[index].key
+    bearers = [one for one in bearers if ranked.names[one].key.endswith(surname)] or bearers
     links = {one: ranked.link(one) for one in (index, *bearers)}
     described = {one: (entity and entity.description) or "" for one, entity in links.items()}
-    if offices := offices_before(ranked, index):
+    if offices := offices_before(ranked.names[index], ranked.text, ranked.cues):
         # Nothing speaks against a person whom the KB lacks or does not describe.
         holders = [i for i in bearers if not described[i] or holds_office(described[i], offices)]
         if not holders and holds_office(described[index], offices):
@@ -91,14 +119,18 @@ def _bearer(ranked: RankedNames, index: int, bearers: list[int]) -> int | None:
         sexes = {one: _sex(ranked, one, described[one]) for one in bearers}
         fitting, unknown = ([i for i in bearers if sexes[i] == wanted] for wanted in (sex, None))
         bearers = fitting or unknown or bearers
-    scores = {entity.id: score for entity, score in ranked.scored(index)}
-    return max(bearers, key=lambda one: scores.get(link.id, 0) if (link := links[one]) else 0)
+    # An article names its subject first. Only among people whom the KB has can the ranker tell.
+    if not links[first := min(bearers)]:
+        return first
+    row = zip(ranked.candidates(index).entities, ranked.probabilities[index].tolist(), strict=True)
+    chances = {entity.id: probability for entity, probability in row}
+    return max(bearers, key=lambda one: chances.get(link.id, 0) if (link := links[one]) else 0)
 
 
 def _sex(ranked: RankedNames, index: int, description: str) -> str | None:
-    if ranked.before(index, ranked.cues.female):
+    if ranked.names[index].preceded_by(ranked.cues.female, ranked.text):
         return "female"
-    if ranked.before(index, ranked.cues.male):
+    if ranked.names[index].preceded_by(ranked.cues.male, ranked.text):
         return "male"
     return "female" if is_female(description) else None
 

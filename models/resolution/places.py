@@ -39,7 +39,7 @@ def _lists_of_regions(ranked: RankedNames) -> Iterator[range]:
     """Runs of three names or more that may all be regions, with only a list's marks between."""
     first = 0
     for index in range(len(ranked.names)):
-        joint = ranked.after(index, ranked.cues.list_separator)
+        joint = ranked.names[index].followed_by(ranked.cues.list_separator, ranked.text)
         following = ranked.names[index + 1 : index + 2]
         if joint and following and joint.end() == following[0].start_char:
             continue

@@ -1,23 +1,20 @@
 """What a link rule takes and gives."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
-import regex
 from numpy.typing import NDArray
 
 from newslink.models.candidates.document import DocumentNames
 from newslink.models.candidates.finder import Candidates
 from newslink.models.kb import Entity
-from newslink.models.languages import Cues, pattern
-from newslink.models.resolution.calibration import Scored, Scorer
+from newslink.models.languages import Cues
 from newslink.models.spans.names import Name
 
 # The least that the candidates singled out by a rule get. The rest allows for a misleading text.
 _CHOSEN_PROBABILITY = 0.99
-_CHARACTERS_BEFORE = 40
 
 # The probabilities of a name's candidates. What they do not sum to is the probability of NIL.
 Row = NDArray[np.float32]
@@ -31,9 +28,10 @@ class RankedNames:
     cues: Cues
     document: DocumentNames
     probabilities: Sequence[Row]
-    scorer: Scorer
     # By the id of a user's entity: the ids of others that may be the same one.
     look_alikes: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # Whether an entity is on a user's list.
+    is_own: Callable[[str], bool] = lambda _: False
     # The short forms, each with the longer name whose link it shares.
     antecedents: Mapping[int, int] = field(default_factory=dict)
 
@@ -51,15 +49,14 @@ class RankedNames:
             return None
         return self.candidates(index).entities[int(row.argmax())]
 
-    def scored(self, index: int) -> Scored:
-        entities, row = self.candidates(index).entities, self.probabilities[index].tolist()
-        return self.scorer.scored(self.names[index], entities, row)
+    def root(self, index: int) -> int:
+        """The name whose link this one shares, which is itself if it has no antecedent."""
+        while index in self.antecedents:
+            index = self.antecedents[index]
+        return index
 
     def link(self, index: int) -> Entity | None:
-        """What a name would be linked to, as things stand."""
-        if index in self.antecedents:
-            return self.link(self.antecedents[index])
-        return self.scorer.link(self.scored(index))
+        return self.best(self.root(index))
 
     def with_rows(self, rows: Mapping[int, Row]) -> Self:
         changed = [rows.get(index, row) for index, row in enumerate(self.probabilities)]
@@ -75,14 +72,3 @@ class RankedNames:
                 # A rule that agrees with a sure ranker must not make it less sure.
                 rows[index] = row * max(1.0, _CHOSEN_PROBABILITY / row.sum())
         return self.with_rows(rows)
-
-    def before(self, index: int, cue: str) -> regex.Match[str] | None:
-        """Matches a cue that ends where the name begins, but for white space."""
-        start = self.names[index].start_char
-        backwards = pattern(rf"(?r)(?:{cue})\s*")
-        return (
-            backwards.match(self.text, max(0, start - _CHARACTERS_BEFORE), start) if cue else None
-        )
-
-    def after(self, index: int, cue: str) -> regex.Match[str] | None:
-        return pattern(cue).match(self.text, self.names[index].end_char) if cue else None

@@ -6,6 +6,7 @@ from typing import Protocol
 import regex
 
 from newslink.models.kb import AliasMatch, Entity
+from newslink.models.kb.news_names import plain_name
 from newslink.models.text.names import name_key
 
 _QUALIFIER = regex.compile(r" \(.*\)$")
@@ -51,7 +52,8 @@ class KnownNames:
 
 @functools.lru_cache(maxsize=50_000)
 def bare_key(name: str) -> str:
-    """The key of a name less its qualifier, such as "(band)"."""
+    """The key of a name as news writes it, less a qualifier such as "(band)"."""
+    name = plain_name(name, "PER" if "," in name else None)
     return name_key(_QUALIFIER.sub("", name) if name.endswith(")") else name)
 
 

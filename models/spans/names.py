@@ -3,9 +3,14 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import regex
+
+from newslink.models.languages import pattern
 from newslink.models.text.chunks import ChunkedText
 from newslink.models.text.names import name_key
 from newslink.models.text.windows import WordSpan
+
+_CHARACTERS_BEFORE = 40
 
 
 class Name(NamedTuple):
@@ -17,6 +22,14 @@ class Name(NamedTuple):
     key: str
     entity_type: str | None
     score: float
+
+    def preceded_by(self, cue: str, text: str) -> regex.Match[str] | None:
+        """Matches a pattern that ends where the name begins, but for white space."""
+        start = max(0, self.start_char - _CHARACTERS_BEFORE)
+        return pattern(rf"(?r)(?:{cue})\s*").match(text, start, self.start_char) if cue else None
+
+    def followed_by(self, cue: str, text: str) -> regex.Match[str] | None:
+        return pattern(cue).match(text, self.end_char) if cue else None
 
 
 def names_of(text: ChunkedText, spans: Iterable[WordSpan]) -> list[Name]:

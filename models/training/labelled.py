@@ -1,6 +1,7 @@
 """Gold documents as words with labelled spans."""
 
 import bisect
+import re
 from dataclasses import dataclass
 
 from newslink.models.formats.gold import GoldDocument, GoldMention
@@ -13,6 +14,11 @@ class LabelledWords:
     texts: list[str]
     gaps: list[int]
     spans: list[WordSpan]
+
+    def drop(self, pattern: re.Pattern[str]) -> None:
+        """Takes the label off each span whose words, joined by spaces, match."""
+        texts = [" ".join(self.texts[span.start : span.end]) for span in self.spans]
+        self.spans = [s for s, t in zip(self.spans, texts, strict=True) if not pattern.fullmatch(t)]
 
     def part(self, start: int, end: int) -> "LabelledWords":
         """A copy of some words. A name that is cut keeps the label on its remaining words."""

@@ -110,6 +110,13 @@ def describe_scores(scores: dict[str, Any]) -> Iterator[str]:
         for row in links["by_threshold"]:
             share = f"{row['share_of_links']:.0%} of links"
             yield f"  score >= {row['threshold']:.2f}: {rates(row)}  ({share})"
+        for kind, row in links["by_type"].items():
+            yield f"  {kind} links: precision {100 * row['precision']:.1f}"
+            for band in row["bands"]:
+                yield (
+                    f"    {band['links']} from {band['from']}: mean score "
+                    f"{band['mean_score']:.2f}, of which {band['precision']:.0%} are right"
+                )
         for kind, row in links["confident_links"].items():
             yield (
                 f"  {kind} links with score >= {row['threshold']}: {row['share_of_links']:.1%} of "

@@ -34,7 +34,7 @@ def _model_options(
         list[str] | None,
         Option(
             metavar="[LANG=]PATH",
-            help="The folder of a trained linker, for all languages or one; repeatable.",
+            help="The folder of a trained linker, for its own languages or for one; repeatable.",
         ),
     ] = None,
     mentions: Annotated[
@@ -50,13 +50,16 @@ def _model_options(
         if not model:
             raise UserError(f"--ner-model takes LANG=NAME_OR_PATH, such as zh=msra, not {choice!r}")
         ner_models.append((language, model))
-    for_all, link_models = None, []
+    of_their_own: dict[str, str] = {}
+    link_models: dict[str, str] = {}
     for choice in link_model or ():
         # A folder's own name may hold an equals sign, as in lr=0.001.
         if (named := _LANGUAGE_AND_PATH.fullmatch(choice)) and not Path(choice).is_dir():
-            link_models.append((named[1], named[2]))
+            link_models[named[1]] = named[2]
         else:
-            for_all = choice
+            from newslink.models.registry.selection import languages_of_linker
+
+            of_their_own |= dict.fromkeys(languages_of_linker(choice), choice)
     return ModelOptions(
         kb=kb,
         lang=lang,
@@ -64,8 +67,7 @@ def _model_options(
         preset=preset,
         min_link_score=min_link_score,
         ner_models=tuple(ner_models),
-        link_model=for_all,
-        link_models=tuple(link_models),
+        link_models=tuple((of_their_own | link_models).items()),
         mentions=mentions,
         precision=precision,
     )

@@ -10,7 +10,7 @@ from newslink.models.core.errors import DeviceError
 
 _COUNT_VARIABLE = "NEWSLINK_GPU_RESTARTS"
 _MOST_IN_A_ROW = 3
-# A GPU that has worked for this long was mended by the last restart.
+# A GPU that has worked for this long was cured by the last restart.
 _SOUND_SECONDS = 600
 
 

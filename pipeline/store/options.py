@@ -35,11 +35,10 @@ def with_stored_options(location: str, model: ModelOptions, given: Collection[st
     taken: dict[str, Any] = {name: value for name, value in stored if name not in given}
     for name, flag in (("ner_models", "--ner-model"), ("link_models", "--link-model")):
         own = dict(getattr(model, name))
-        is_replaced = "preset" in given or (name == "link_models" and model.link_model)
         kept = {
             lang: path
             for lang, path in getattr(stored, name)
-            if lang not in own and not is_replaced
+            if lang not in own and "preset" not in given
         }
         for path in kept.values():
             _check_present(folder, "model", path, flag)

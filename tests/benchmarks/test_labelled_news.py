@@ -5,10 +5,11 @@ import json
 
 import pytest
 
-from benchmarks.labelled_news import LANGUAGES, SPLITS, held_out_ids, read_labels, write_gold
+from benchmarks.labelled_news import SPLITS, held_out_ids, read_labels, write_gold
 from newslink.models.core.errors import UserError
 from newslink.models.formats.gold import read_gold
 
+EVERY_SET = [(name, split) for name, splits in SPLITS.items() for split in splits]
 ARTICLE = {"id": "a", "title": "巴黎下雪 ", "text": "李四见了王五。后文没有标注。"}
 LABELLED = "巴黎下雪\n\n李四见了王五。"
 
@@ -25,11 +26,11 @@ def join(folder, article, article_id="a"):
             {"start": 10, "end": 12, "type": "PER"},
         ],
     }
-    (folder / "zh-news-dev.labels.jsonl").write_text(json.dumps(row))
+    (folder / "zh-news-dev.labels.jsonl.gz").write_bytes(gzip.compress(json.dumps(row).encode()))
     (folder / "news").mkdir()
     if article:
         (folder / "news/wire.jsonl.gz").write_bytes(gzip.compress(json.dumps(article).encode()))
-    write_gold("zh", "dev", folder, folder / "gold.jsonl", labels=folder)
+    write_gold("zh-news", "dev", folder, folder / "gold.jsonl", labels=folder)
     return read_gold(folder / "gold.jsonl")
 
 
@@ -61,24 +62,26 @@ def test_other_texts_are_refused(tmp_path, article, message):
     assert not (tmp_path / "gold.jsonl").exists()
 
 
-@pytest.mark.parametrize("lang", LANGUAGES)
-def test_no_article_is_in_another_set_even_as_a_copy(lang):
-    sets = [read_labels(lang, split) for split in SPLITS]
+@pytest.mark.parametrize("name", SPLITS)
+def test_no_article_is_in_another_set_even_as_a_copy(name):
+    sets = [read_labels(name, split) for split in SPLITS[name]]
     for first, second in itertools.permutations(sets, 2):
         taken = {one for row in first for one in (row["id"], *row["copies"])}
         assert taken.isdisjoint(row["id"] for row in second)
 
 
 def test_articles_and_their_copies_are_held_out(tmp_path):
-    for lang, split in itertools.product(LANGUAGES, SPLITS):
+    for name, split in EVERY_SET:
         row = {"id": split, "copies": ["digest"]}
-        (tmp_path / f"{lang}-news-{split}.labels.jsonl").write_text(json.dumps(row))
+        (tmp_path / f"{name}-{split}.labels.jsonl.gz").write_bytes(
+            gzip.compress(json.dumps(row).encode())
+        )
     assert held_out_ids(tmp_path) == {"train", "dev", "test", "digest"}
 
 
-@pytest.mark.parametrize(("lang", "split"), [*itertools.product(LANGUAGES, SPLITS)])
-def test_the_labels_fit_the_real_articles(shared_data, tmp_path, lang, split):
-    write_gold(lang, split, shared_data, tmp_path / "gold.jsonl")
+@pytest.mark.parametrize(("name", "split"), EVERY_SET)
+def test_the_labels_fit_the_real_articles(shared_data, tmp_path, name, split):
+    write_gold(name, split, shared_data, tmp_path / "gold.jsonl")
     documents = read_gold(tmp_path / "gold.jsonl")
     assert sum(bool(one.entity_id) for document in documents for one in document.mentions) >= 700
     for document in documents:

@@ -72,7 +72,7 @@ def network_scores(folder, name, case):
         device="cpu",
         precision="fp32",
         ner_models=(("en", str(folder / recognizer)),),
-        link_model=str(folder / linker),
+        link_models=(("en", str(folder / linker)),),
         mentions=case["mentions"],
     )
     scores = {}

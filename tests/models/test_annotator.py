@@ -12,6 +12,7 @@ from newslink.models.annotator import shared_annotator
 from newslink.models.core.records import MAX_ARTICLE_CHARACTERS
 from newslink.models.kb import add_entities
 from newslink.models.registry.selection import pin
+from tests.tiny_models import linker_of
 
 PIECES = [
     "Paris",
@@ -111,7 +112,7 @@ def test_a_worker_takes_a_new_kb_version_without_loading_its_models_again(tiny_o
         ({"lang": "fr"}, "no models for 'fr'"),
         ({"preset": "quick"}, "fast, accurate"),
         ({"lang": "zh", "ner_models": (("zh", "ontonotes"),)}, "msra, peoples-daily"),
-        ({"link_model": "nowhere"}, "not a trained model"),
+        ({"link_models": (("en", "nowhere"),)}, "not a trained model"),
     ],
 )
 def test_a_wrong_option_is_named(tiny_options, change, message):
@@ -120,7 +121,13 @@ def test_a_wrong_option_is_named(tiny_options, change, message):
 
 
 def test_a_model_of_a_later_format_is_refused(tiny_options, tmp_path):
-    card = shutil.copytree(tiny_options.link_model, tmp_path / "linker") / "model.json"
+    card = shutil.copytree(linker_of(tiny_options), tmp_path / "linker") / "model.json"
     card.write_text(json.dumps(json.loads(card.read_text()) | {"format": 3}))
     with pytest.raises(UserError, match="upgrade newslink"):
-        pin(dataclasses.replace(tiny_options, link_model=str(card.parent)))
+        pin(dataclasses.replace(tiny_options, link_models=(("en", str(card.parent)),)))
+
+
+def test_the_broken_last_word_of_a_cut_text_is_no_name(tiny_options):
+    with Annotator(tiny_options) as annotator:
+        found = annotator.annotate("the Merkel met on Afr… [+1234 chars]")
+    assert [mention.surface for mention in found] == ["Merkel"]

@@ -1,14 +1,17 @@
 import dataclasses
 import json
+import re
 import shutil
 import sys
 
 import pytest
 from typer.testing import CliRunner
 
-from newslink.models import Annotator, Document, ModelOptions, UserError, languages
+from newslink.models import Annotator, Document, UserError, languages
 from newslink.models.registry.selection import model_version, pin
 from newslink.pipeline.cli import build_app
+from newslink.pipeline.cli.model_flags import _model_options
+from tests.tiny_models import linker_of
 
 GERMAN = (
     "Die Regierung hat am Montag mit Toyota gesprochen, weil die Bauern seit mehreren Wochen "
@@ -28,7 +31,7 @@ PROFILE = LanguageProfile(
 
 
 def changed_linker(options, folder, **config):
-    card_path = shutil.copytree(options.link_model, folder) / "model.json"
+    card_path = shutil.copytree(linker_of(options), folder) / "model.json"
     card = json.loads(card_path.read_text())
     card_path.write_text(json.dumps(card | {"digest": "other", "config": card["config"] | config}))
     return str(folder)
@@ -42,7 +45,7 @@ def doubting_linker(tiny_options, tmp_path):
 
 @pytest.fixture
 def german(tiny_options, tmp_path, monkeypatch):
-    recognizer, linker = dict(tiny_options.ner_models)["en"], tiny_options.link_model
+    recognizer, linker = dict(tiny_options.ner_models)["en"], linker_of(tiny_options)
     (tmp_path / "de.py").write_text(GERMAN_PROFILE.format(recognizer=recognizer, linker=linker))
     monkeypatch.setattr(languages, "__path__", [*languages.__path__, str(tmp_path)])
     languages.profiles.cache_clear()
@@ -61,7 +64,7 @@ def outcomes(options, *articles):
 
 def test_a_third_language_is_one_file_and_its_models(german, tiny_options, doubting_linker):
     others = (("en", doubting_linker), ("zh", doubting_linker))
-    options = dataclasses.replace(tiny_options, link_model=None, link_models=others)
+    options = dataclasses.replace(tiny_options, link_models=others)
     assert outcomes(
         options, (GERMAN, None), ("Toyota", "German"), ("Toyota", None), ("北京", None), ("a", "fr")
     ) == [
@@ -79,15 +82,19 @@ def test_without_its_file_a_language_is_turned_away(tiny_options):
 
 def test_a_language_whose_linker_has_no_span_heads_is_turned_away(tiny_options, tmp_path):
     headless = changed_linker(tiny_options, tmp_path / "linker", span_heads=False)
-    options = dataclasses.replace(tiny_options, mentions="span", link_models=(("zh", headless),))
+    options = dataclasses.replace(
+        tiny_options, mentions="span", link_models=(*tiny_options.link_models, ("zh", headless))
+    )
     assert outcomes(options, ("北京", None)) == ["unsupported_language"]
     with pytest.raises(UserError, match="span heads for zh"):
         pin(dataclasses.replace(options, lang="zh"))
 
 
 def test_link_model_names_one_language_or_all(tiny_flags, doubting_linker, monkeypatch, tmp_path):
+    shared = [re.sub(r"^\w+=(?=.*linker$)", "", flag) for flag in tiny_flags]
+
     def linked(lang, choice):
-        arguments = ["annotate", "Toyota", "--json", *tiny_flags, "--lang", lang]
+        arguments = ["annotate", "Toyota", "--json", *shared, "--lang", lang]
         arguments += ["--link-model", choice]
         result = CliRunner().invoke(build_app(), arguments, catch_exceptions=False)
         return json.loads(result.stdout)[0]["entity_id"]
@@ -101,9 +108,22 @@ def test_link_model_names_one_language_or_all(tiny_flags, doubting_linker, monke
 
 
 def test_a_linker_for_one_language_changes_the_model_version(tiny_options, doubting_linker):
-    options = dataclasses.replace(tiny_options, link_models=(("zh", doubting_linker),))
+    options = dataclasses.replace(
+        tiny_options, link_models=(*tiny_options.link_models, ("zh", doubting_linker))
+    )
     assert model_version(options) != model_version(tiny_options)
 
 
-def test_the_repr_that_output_folders_hash_has_only_the_released_fields():
-    assert repr(ModelOptions()).endswith("precision='auto', kb_version=None, model_version=None)")
+@pytest.mark.parametrize(
+    ("config", "languages"),
+    [
+        ({}, ["en", "zh"]),
+        ({"languages": ["zh"]}, ["zh"]),
+        ({"encoder": {"bundle": "minilm"}}, ["en"]),
+    ],
+)
+def test_a_linker_knows_its_languages(tiny_options, tmp_path, config, languages):
+    linker = changed_linker(tiny_options, tmp_path / "linker", **config)
+    assert _model_options(link_model=[linker]).link_models == tuple(
+        (one, linker) for one in languages
+    )

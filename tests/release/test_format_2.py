@@ -67,7 +67,9 @@ def test_a_folder_goes_on_and_one_plain_query_reads_old_and_new_files(old, name,
         assert {tuple(pq.read_schema(p).names) for p in Path(name, table).iterdir()} == {
             tuple(schema.names)
         }
-    rejects = duckdb.sql(f"SELECT doc_id, detail FROM '{name}/rejects/*.parquet'").fetchall()
+    rejects = (
+        duckdb.connect().sql(f"SELECT doc_id, detail FROM '{name}/rejects/*.parquet'").fetchall()
+    )
     assert {"fr", "none", "e"} <= dict(rejects).keys()
     assert not any("doc_id" in detail for _, detail in rejects)
     newslink("verify", name)

@@ -18,7 +18,7 @@ def settings(root):
         "precision": "fp32",
         "min_link_score": 0.3,
         "ner_models": (("en", str(root / recognizer)), ("zh", str(root / recognizer))),
-        "link_model": str(root / linker),
+        "link_models": (("en", str(root / linker)), ("zh", str(root / linker))),
     }
 
 

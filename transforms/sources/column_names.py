@@ -69,7 +69,7 @@ _NOT_THE_ARTICLE = re.compile(
 STANDARD = {part: tuple(names.standard.split()) for part, names in NAMES.items()}
 
 
-class Column(NamedTuple):
+class InputColumn(NamedTuple):
     path: str
     # The object that holds it, or "" at the top of the record.
     parent: str
@@ -133,16 +133,18 @@ class ColumnKeys(Collection[str]):
 
 
 @functools.lru_cache(maxsize=256)
-def known_columns(paths: tuple[str, ...]) -> Mapping[Part, list[Column]]:
+def known_columns(paths: tuple[str, ...]) -> Mapping[Part, list[InputColumn]]:
     """Of a record's columns, those with a known name, best first. `a.b` is `b` within `a`."""
-    ranked: dict[Part, list[tuple[tuple[bool, int, bool, bool], Column]]] = {p: [] for p in NAMES}
+    ranked: dict[Part, list[tuple[tuple[bool, int, bool, bool], InputColumn]]] = {
+        p: [] for p in NAMES
+    }
     for path in paths:
         parent, _, name = path.rpartition(".")
         if "." in parent or not (found := _ranked(name)):
             continue
         part, rank = found
         if part != "text" or not parent or may_hold_articles(parent):
-            column = Column(path, parent, column_key(name) in STANDARD[part])
+            column = InputColumn(path, parent, column_key(name) in STANDARD[part])
             is_first = column.is_standard and not parent
             order = not is_first, rank, bool(parent), name not in STANDARD[part]
             ranked[part].append((order, column))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from newslink.models.formats.records import Malformed, Record, column_key
 from newslink.transforms.sources.column_names import (
     STANDARD,
-    Column,
+    InputColumn,
     Part,
     is_details,
     known_columns,
@@ -133,14 +133,14 @@ class ArticleFields(Fields):
                 return path
         return None
 
-    def _columns(self, part: Part) -> list[Column]:
+    def _columns(self, part: Part) -> list[InputColumn]:
         columns = [
             column
             for column in self._known[part]
             if column.parent in ("", self._holder) or is_details(column.parent)
         ]
         if part == "url" and all(name in self._cells for name in _TRAFILATURA):
-            columns.append(Column("source", "", is_standard=False))
+            columns.append(InputColumn("source", "", is_standard=False))
         return columns
 
     def _unwrapped(self, value: Any) -> Any:
@@ -149,7 +149,7 @@ class ArticleFields(Fields):
     def _text(self) -> Cell | Malformed | None:
         """The value is a string, unless the record has none that is a text."""
         name = self._options.text_column
-        columns = [Column(name, "", is_standard=True)] if name else self._known["text"]
+        columns = [InputColumn(name, "", is_standard=True)] if name else self._known["text"]
         if columns and _is_data_frame(self._record, self._known):
             detail = "it is a whole data frame; write it with to_json(orient='records')"
             return Malformed(AMBIGUOUS_TEXT, detail)
@@ -180,7 +180,7 @@ class ArticleFields(Fields):
         )
 
     @staticmethod
-    def _in_order(columns: list[Column], texts: list[Cell]) -> Iterator[Column]:
+    def _in_order(columns: list[InputColumn], texts: list[Cell]) -> Iterator[InputColumn]:
         """As at the top, a standard name within an object ends the search in that object."""
         settled = set()
         for column in columns:
@@ -199,7 +199,7 @@ def _is_blank(cell: Cell) -> bool:
     return isinstance(cell.value, str)
 
 
-def _is_data_frame(record: Record, known: Mapping[Part, list[Column]]) -> bool:
+def _is_data_frame(record: Record, known: Mapping[Part, list[InputColumn]]) -> bool:
     """Whether each column holds the values of many rows, as a list or by row number."""
     columns = list(record.values())
     if all(isinstance(each, list) and len(each) == len(columns[0]) > 1 for each in columns):

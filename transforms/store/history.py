@@ -72,8 +72,7 @@ class StoredOptions(BaseModel):
     @classmethod
     def of(cls, options: ModelOptions) -> Self:
         """Of the options as they were given: a pinned KB may be the cache of an entity file."""
-        linkers = dict.fromkeys(profiles(), options.link_model)
-        linkers.update((_language(code), path) for code, path in options.link_models)
+        linkers = {_language(code): path for code, path in options.link_models}
         recognizers = {_language(code): name for code, name in options.ner_models}
         return cls(
             kb=_absolute(str(options.kb or WORLD), SHIPPED_KBS),
@@ -84,9 +83,7 @@ class StoredOptions(BaseModel):
                 (lang, _absolute(name, profiles()[lang].recognizers if lang in profiles() else ()))
                 for lang, name in sorted(recognizers.items())
             ),
-            link_models=tuple(
-                (lang, _absolute(path)) for lang, path in sorted(linkers.items()) if path
-            ),
+            link_models=tuple((lang, _absolute(path)) for lang, path in sorted(linkers.items())),
             mentions=options.mentions,
             precision=options.precision,
         )

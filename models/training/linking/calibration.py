@@ -26,13 +26,13 @@ class Outcome(NamedTuple):
     is_right: bool
 
 
-def fit_calibration(dev_sets: Sequence[Sequence[Outcome]]) -> Calibration:
-    """Platt scaling, in which each dev set has the same weight whatever its size."""
+def fit_calibration(dev_sets: Sequence[Sequence[Outcome]], shares: Sequence[float]) -> Calibration:
+    """Platt scaling, in which each dev set counts by its share, whatever its size."""
     outcomes = [one for own in dev_sets for one in own]
     if not outcomes:
         return Calibration()
-    mean_size = len(outcomes) / len(dev_sets)
-    weights = torch.tensor([mean_size / len(own) for own in dev_sets for _ in own])
+    scale, shared = len(outcomes) / sum(shares), zip(dev_sets, shares, strict=True)
+    weights = torch.tensor([scale * share / len(own) for own, share in shared for _ in own])
     held = [
         traits_of(one.name.entity_type, is_own_name(one.name.key, one.entity)) for one in outcomes
     ]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
 from newslink.models.candidates.document import (
     ChunkMentions,
@@ -64,6 +64,8 @@ class LinkData(Settings):
     partial: bool | None = None
     # A recognizer for this file, in place of the config's own.
     recognizer: str | None = None
+    # For a dev set: how much it counts in calibration, beside the others.
+    weight: NonNegativeFloat = 1.0
 
 
 class LinkTrainingData(LinkData):
@@ -87,8 +89,20 @@ class Example:
 
 
 @dataclass(frozen=True)
+class LabelledNames:
+    """A whole document, whose chunks are the next few examples."""
+
+    text: str
+    lang: str
+    cues: Cues
+    names: DocumentNames
+    answers: list[str]
+
+
+@dataclass(frozen=True)
 class LinkSet:
     examples: list[Example]
+    documents: list[LabelledNames]
     links_in_kb: int
 
 
@@ -119,9 +133,9 @@ def read_links(
         kb.whole, read_redirects(locate(source.redirects, data)) if source.redirects else None
     )
     shared_finder = CandidateFinder(kb)
-    examples, links = [], 0
+    examples, whole, links = [], [], 0
     for document, text, names in rows:
-        profile = profiles().get(language_of(document.text, document.lang))
+        profile = profiles().get(lang := language_of(document.text, document.lang))
         if profile and recognizer and _is_shipped(recognizer):
             context = SpanContext(text.text, text.words, profile, shared_finder.known)
             names = apply_span_rules(context, trim_spans(text.words, names))
@@ -139,11 +153,14 @@ def read_links(
         spans = sorted(labelled, key=lambda span: span.start)
         cues = profile.cues if profile else Cues()
         named = DocumentNames.of(text, names_of(text, spans), finder, cues)
-        answers = iter(labelled[span] for span in spans)
+        whole.append(
+            LabelledNames(text.text, lang, cues, named, [labelled[span] for span in spans])
+        )
+        answers = iter(whole[-1].answers)
         for mentions in mentions_by_chunk(text, named):
             own = [next(answers) for _ in mentions.names]
             examples.append(Example(text, mentions, linker_input(mentions), own, complete))
-    return LinkSet(examples, links)
+    return LinkSet(examples, whole, links)
 
 
 def _is_shipped(recognizer: str) -> bool:

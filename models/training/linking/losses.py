@@ -62,7 +62,11 @@ def hide_evidence(batch: LinkerBatch, right: Tensor, rare_rates: Tensor) -> None
     batch.description_vectors = batch.description_vectors * ~undescribed[:, None]
     evidence[undescribed[batch.pair_entity], Column.DESCRIPTION_IN_DOCUMENT : Column.PROMINENCE] = 0
     evidence[undescribed[batch.pair_entity], Column.DESCRIPTION_IN_RELATED] = 0
-    evidence[bare[chunk], Column.NAME_IN_RELATED :] = 0
+    evidence[undescribed[batch.pair_entity], Column.HOLDS_OFFICE] = 0
+    evidence[bare[chunk], Column.NAME_IN_RELATED : Column.COUNTRY_SHARE] = 0
+    without_facts = chunks(0.04)[entity_chunk] | entities(0.03)
+    batch.entity_facts[without_facts] = 0
+    evidence[without_facts[batch.pair_entity], Column.COUNTRY_SHARE : Column.IS_REGISTERED_NAME] = 0
     batch.entity_type[chunks(0.15)[entity_chunk]] = 0
     batch.mention_type[(torch.rand(len(bare), device=device) < 0.07)[batch.mention_chunk]] = 0
 
@@ -77,6 +81,13 @@ def ranking_loss(ranking: Ranking, batch: LinkerBatch, right: Tensor, labelled: 
     if ranking.name_log_likelihoods is not None:
         loss = loss - ranking.name_log_likelihoods[found].sum()
     return loss
+
+
+def kind_loss(kind_logits: Tensor, batch: LinkerBatch, right: Tensor) -> Tensor:
+    """Cross-entropy of each answer's kind, against the others in the batch."""
+    kinds = batch.entity_facts[batch.pair_entity[right], -1]
+    logits = kind_logits[batch.pair_mention[right]]
+    return nn.functional.cross_entropy(logits, kinds, ignore_index=0, reduction="sum")
 
 
 def contrastive_loss(ranking: Ranking, batch: LinkerBatch, right: Tensor, *, hard: bool) -> Tensor:

@@ -1,6 +1,8 @@
 """Trains a linker."""
 
+import itertools
 import random
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -17,6 +19,8 @@ from newslink.models.ranking.entity_vectors import EntityVectors
 from newslink.models.ranking.linker import Linker
 from newslink.models.registry.weights import save_model, trained_weights, warm_start
 from newslink.models.resolution.calibration import DEFAULT_MIN_LINK_SCORE, link_scores
+from newslink.models.resolution.ranked_names import RankedNames
+from newslink.models.resolution.rules import apply_link_rules
 from newslink.models.runtime.device import Runtime
 from newslink.models.text.chunks import Chunker
 from newslink.models.training.batching import random_batches
@@ -43,6 +47,7 @@ class LinkerRecipe(Settings):
     schedule: Schedule = Schedule()
     negatives: Literal["none", "random", "hard"] = "hard"
     contrastive_weight: float = 0.2
+    kind_weight: float = 0.2
     span_weight: float = 0.5
     # The share of batches that are joined into chunks of up to the model's full length.
     join_articles: float = 0.1
@@ -162,6 +167,9 @@ class _LinkerTask:
                 ranking, batch, right, hard=recipe.negatives == "hard"
             )
             loss = loss + recipe.contrastive_weight * contrast
+        if ranking.kind_logits is not None:
+            kinds = link_losses.kind_loss(ranking.kind_logits, batch, right)
+            loss = loss + recipe.kind_weight * kinds
         if network.spans is not None and any(example.complete for example in examples):
             spans = link_losses.span_loss(network.spans, states, packing, examples, batch)
             loss = loss + recipe.span_weight * spans
@@ -169,11 +177,8 @@ class _LinkerTask:
 
     def dev_scores(self) -> dict[str, float]:
         """Also fits the calibration, which `save` stores."""
-        outcomes = [[*self._outcomes(links.examples)] for _, links in self.dev]
-        by_file: dict[str, list[Outcome]] = {}
-        for (source, _), own in zip(self.dev, outcomes, strict=True):
-            by_file.setdefault(source.path, []).extend(own)
-        self.calibration = fit_calibration(list(by_file.values()))
+        outcomes = [[*self._outcomes(links)] for _, links in self.dev]
+        self.calibration = fit_calibration(outcomes, [source.weight for source, _ in self.dev])
         scores = {}
         for (source, links), own in zip(self.dev, outcomes, strict=True):
             linked = [
@@ -186,20 +191,29 @@ class _LinkerTask:
             scores[name] = 2 * sum(linked) / max(1, len(linked) + links.links_in_kb)
         return scores
 
-    def _outcomes(self, examples: Sequence[Example]) -> Iterator[Outcome]:
-        ranked = self.linker.rank([example.arrays for example in examples])
-        for example, rows in zip(examples, ranked, strict=True):
-            mentions = example.mentions
-            for name, found, answer, row in zip(
-                mentions.names, mentions.candidates, example.answers, rows, strict=True
-            ):
-                if found.entities and answer != UNLABELLED:
-                    best = int(row[:-1].argmax())
-                    entity, probability = found.entities[best], float(row[best])
-                    yield Outcome(
-                        name, entity, probability, answer != WRONG_SPAN, entity.id == answer
-                    )
+    def _outcomes(self, links: LinkSet) -> Iterator[Outcome]:
+        """After the link rules, so that calibration sees what users get."""
+        ranked_chunks = self.linker.rank([example.arrays for example in links.examples])
+        rows = itertools.chain.from_iterable(ranked_chunks)
+        for document in links.documents:
+            own = [next(rows)[: len(found.entities)] for found in document.names.by_name]
+            ranked = apply_link_rules(
+                RankedNames(document.text, document.cues, document.names, own)
+            )
+            for index, answer in enumerate(document.answers):
+                root = ranked.root(index)
+                if answer != UNLABELLED and len(row := ranked.probabilities[root]):
+                    entity = ranked.candidates(root).entities[int(row.argmax())]
+                    verdict = answer != WRONG_SPAN, entity.id == answer
+                    yield Outcome(ranked.names[root], entity, float(row.max()), *verdict)
 
     def save(self, folder: Path) -> None:
-        config = self.recipe.model.model_copy(update={"calibration": self.calibration})
+        seen = Counter(one.lang for _, links in self.train for one in links.documents)
+        # A few stray articles teach it no language.
+        learnt = tuple(sorted(lang for lang, count in seen.items() if count >= seen.total() / 20))
+        fitted = {
+            "calibration": self.calibration,
+            "languages": self.recipe.model.languages or learnt,
+        }
+        config = self.recipe.model.model_copy(update=fitted)
         save_model(folder, "linker", config, self.network)

@@ -1,6 +1,7 @@
 """Trains a recognizer."""
 
 import random
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -52,6 +53,8 @@ class NerRecipe(Settings):
     schedule: Schedule = Schedule()
     # A trained recognizer whose weights training starts from. It may have more layers or heads.
     start_from: str | None = None
+    # A pattern for what the data or a teacher labels and is no name, such as a weekday.
+    never_names: re.Pattern[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,9 @@ class _NerTask:
             documents = read(source.path, source.limit)
             if source.teacher:
                 teach(Path(source.teacher), source.teacher_head, documents, runtime)
+            if recipe.never_names:
+                for document in documents:
+                    document.drop(recipe.never_names)
             found = {span.entity_type for document in documents for span in document.spans}
             if None in found:
                 raise UserError(f"{source.path} has mentions with no type; name a `teacher` for it")

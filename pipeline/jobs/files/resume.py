@@ -91,7 +91,7 @@ def redo_marker(model: ModelOptions, columns: InputOptions, store_text: bool) ->
         **{name: getattr(model, name) for name in ("kb", "lang", "device", "preset")},
         "min_link_score": model.min_link_score,
         "ner_models": model.ner_models,
-        "link_model": model.link_model or (min(linkers) if is_shared else None),
+        "link_model": min(linkers) if is_shared else None,
         **{name: getattr(model, name) for name in ("mentions", "precision", "kb_version")},
         "model_version": models_digest(model),
     }

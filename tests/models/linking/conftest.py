@@ -72,6 +72,7 @@ def namesakes(tmp_path_factory):
         entities.append(
             {"id": title, "name": title, "type": kind, "description": description}
             | {"aliases": [*filter(None, aliases.split(";"))], "popularity": 100 - rank}
+            | ({"kind": "country"} if description.startswith("country") else {})
         )
     (folder / "kb.jsonl").write_text("".join(f"{json.dumps(each)}\n" for each in entities))
     build_kb([folder / "kb.jsonl"], folder / "kb")
@@ -97,9 +98,9 @@ def resolve(parse):
             for row, found in zip(rows or [[0.9]] * 99, document.by_name, strict=False)
         ]
         scorer = Scorer(Calibration(), threshold)
-        ranked = RankedNames(body.text, cues, document, rows, scorer, kb.corrections.look_alikes)
+        ranked = RankedNames(body.text, cues, document, rows, kb.corrections.look_alikes, kb.is_own)
         corrections = CorrectionFinder(kb).find(body, document, False)
-        return decide(apply_link_rules(ranked), corrections, doc_id)
+        return decide(apply_link_rules(ranked), corrections, scorer, doc_id)
 
     return resolve
 

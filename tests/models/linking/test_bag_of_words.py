@@ -10,10 +10,11 @@ from newslink.models.registry.model_folder import read_card
 from newslink.models.registry.networks import load_linker
 from newslink.models.registry.weights import save_model, trained_weights, warm_start
 from newslink.models.runtime.device import Runtime
+from tests.tiny_models import linker_of
 
 
 def tiny_linker(options, **changes):
-    config = read_card(Path(options.link_model), "linker").config
+    config = read_card(Path(linker_of(options)), "linker").config
     return Linker(LinkerConfig.model_validate(config | changes), Runtime.choose("cpu", "fp32"))
 
 
@@ -40,7 +41,7 @@ def test_it_learns_to_imitate_the_encoder(tiny_options):
 
 
 def test_a_linker_can_gain_inputs_that_start_with_no_effect(tiny_options):
-    folder = Path(tiny_options.link_model)
+    folder = Path(linker_of(tiny_options))
     old = trained_weights(load_linker(folder, Runtime.choose("cpu", "fp32")).network)
     grown = tiny_linker(tiny_options, entity_vectors="embeddings", large_kb_features=True).network
     assert {name.partition(".")[0] for name in warm_start(folder, grown)} == {

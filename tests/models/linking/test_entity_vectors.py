@@ -5,11 +5,12 @@ import torch
 
 from newslink.models.registry.networks import load_linker
 from newslink.models.runtime.device import Runtime
+from tests.tiny_models import linker_of
 
 
 def test_a_full_cache_gives_the_vectors_of_an_empty_one(tiny_options):
     def vectors():
-        return load_linker(Path(tiny_options.link_model), Runtime.choose("cpu", "fp32")).vectors
+        return load_linker(Path(linker_of(tiny_options)), Runtime.choose("cpu", "fp32")).vectors
 
     texts = ["", *(f"paris {number}" for number in range(12))]
     expected = dict(zip(texts, vectors()(texts), strict=True))

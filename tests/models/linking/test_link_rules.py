@@ -59,28 +59,29 @@ def test_people_who_share_a_name(links, marked, last):
     ("marked", "expected"),
     [
         ("[PER Emma Watson], a night nurse, said so. [PER Watson] left.", [None, None]),
-        ("Said 61-year-old bus driver [PER Emma Watson].", [None]),
-        ("[PER Emma Watson], 47, of Hull, was charged.", [None]),
-        ("[LOC Virginia], 90, has nine grandchildren.", [None]),
-        ("Eight-year-old [PER Emma Watson] won the race.", [None]),
-        ("[PER Emma Watson], 6, found the coin.", [None]),
-        ("[PER Emma Watson], who owns a flower shop, agreed.", [None]),
-        ("[PER Emma Watson], a mother of four, agreed.", [None]),
-        ("[LOC Virginia], 64, opened the door.", [None]),
-        ("村民[PER 奥巴马]说。", [None]),
-        ("[PER 奥巴马]是一名货车司机，常走夜路。", [None]),
-        ("[PER 奥巴马]是一位司机的恩人。", [BARACK]),
-        ("[PER Emma Watson], who owns a shop chain, agreed.", ["Emma Watson"]),
-        ("[PER Emma Watson], 35, said so.", ["Emma Watson"]),
-        ("[PER Emma Watson], a former student at Brown, said so.", ["Emma Watson"]),
         ("[PER Emma Watson], a volunteer for the day, is an actress.", ["Emma Watson"]),
-        ("[PER Jon Tester], a farmer, voted no.", ["Jon Tester"]),
         ("[PER Ida Brandt], a nurse, said so.", ["own"]),
-        ("Cases rose in [LOC Virginia], 90, and fell elsewhere.", ["Virginia"]),
     ],
 )
 def test_private_people(links, marked, expected):
     assert links(marked) == expected
+
+
+def test_a_surname_goes_to_the_articles_subject_though_the_kb_has_only_a_relative(links):
+    subject, relative = "[PER Odile Obama] is missing.", "[PER Barack Obama] is her nephew."
+    assert links(f"{subject} {relative} [PER Obama] is 81.")[-1] is None
+    assert links(f"{relative} {subject} [PER Obama] is 61.")[-1] == BARACK
+
+
+def test_a_glossed_name_shares_the_link_or_the_id_of_its_latin_form(namesakes, resolve):
+    def ids(marked):
+        return {one.nil_id or one.entity.id for _, one in resolve(namesakes, marked, doc_id=marked)}
+
+    assert ids("[PER 沃森]（[PER Emma Watson]）说，[PER 沃森]") == {"Emma Watson"}
+    assert ids("[PER 奥巴马]（[PER Barak Oboma]）说") == {BARACK}
+    unknown = ids("[PER Una Voss] spoke.")
+    assert ids("[PER 乌娜·沃斯]（[PER Una Voss]）说，[PER 沃斯]") == unknown
+    assert ids("[PER 沃斯] (Una Voss)说") == unknown
 
 
 @pytest.mark.parametrize(

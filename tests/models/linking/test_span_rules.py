@@ -53,8 +53,9 @@ def test_a_name_before_a_ticker_is_an_exchange(finder, parse):
 
 
 def test_the_names_of_a_users_own_model_are_left_alone():
-    own = ModelOptions(ner_models=(("en", "/models/drugs"),), link_model="/models/linker")
+    own = ModelOptions(ner_models=(("en", "/models/drugs"),))
     assert not finds_names_with_shipped_models(own, "en")
     assert finds_names_with_shipped_models(own, "zh")
     assert finds_names_with_shipped_models(ModelOptions(mentions="span"), "en")
-    assert not finds_names_with_shipped_models(ModelOptions(mentions="span", link_model="/m"), "en")
+    own = ModelOptions(mentions="span", link_models=(("en", "/models/linker"),))
+    assert not finds_names_with_shipped_models(own, "en")

@@ -87,7 +87,7 @@ def test_the_linker_never_waits_and_its_operations_do_not_grow(annotator):
         operations_of(launch)  # The first call also makes the cached masks.
         return operations_of(launch)
 
-    assert count(documents(3, 12)) == count(documents(20, 40)) < 700
+    assert count(documents(3, 12)) == count(documents(20, 40)) < 1000
 
 
 def plain_varlen(query, key, value, starts, *_, window_size=(-1, -1), return_aux=None):

@@ -22,7 +22,7 @@ def test_a_score_is_the_share_of_such_links_that_are_right():
         has_right_span = rng.random() < chance
         is_right = has_right_span and rng.random() < 0.9
         outcomes.append(Outcome(name, KENYA, 0.99, has_right_span, is_right))
-    calibration = fit_calibration([outcomes])
+    calibration = fit_calibration([outcomes], [1])
     for name, chance in chance_of_span.items():
         [score] = link_scores([(KENYA, 0.99)], name, calibration)
         assert score == pytest.approx(0.9 * chance, abs=0.03)

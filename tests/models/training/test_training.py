@@ -69,7 +69,7 @@ def test_a_recognizer_learns_its_users_own_types(
     assert train_ner(recipe, data, tmp_path / "ner", runtime) > 0.95
     annotator = Annotator.load(
         ner_models=(("en", str(tmp_path / "ner")),),
-        link_model=tiny_options.link_model,
+        link_models=tiny_options.link_models,
         kb=tiny_options.kb,
         lang="en",
     )
@@ -94,7 +94,9 @@ def test_a_linker_learns_links_and_its_span_heads_find_names(
     )
     runtime = Runtime.choose("cpu", "auto" if tuning == "adapter" else "fp32", training=True)
     assert train_linker(recipe, data, tmp_path / "linker", runtime) > 0.95
-    options = ModelOptions(link_model=str(tmp_path / "linker"), kb=tiny_options.kb, mentions="span")
+    options = ModelOptions(
+        link_models=(("en", str(tmp_path / "linker")),), kb=tiny_options.kb, mentions="span"
+    )
     found = Annotator(options).annotate("the said Zed met in Paris")
     assert [(m.surface, m.entity_id) for m in found] == [("Zed", None), ("Paris", "Paris")]
 
