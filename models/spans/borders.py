@@ -4,31 +4,13 @@ import bisect
 import itertools
 from collections.abc import Iterator
 
-import regex
-
 from newslink.models.languages import pattern
 from newslink.models.spans.context import SpanContext, Spans
-from newslink.models.text.names import name_key
 from newslink.models.text.windows import WordSpan
 from newslink.models.text.words import Gap
 
 # How many words a name may gain on each side.
 _REACH = 4
-_TICKER = regex.compile(r"(\p{L}+) ?: ?[A-Z0-9.]{1,7}\b")
-
-
-def cut_tickers(context: SpanContext, spans: Spans) -> Spans:
-    """In "NASDAQ: AAPL", the name is that of the exchange, and not of its index."""
-
-    def cut(span: WordSpan) -> WordSpan:
-        ticker = _TICKER.match(context.text, context.words.starts[span.start])
-        if ticker and ticker.end() >= context.words.ends[span.end - 1]:
-            entity = context.known.well_known(name_key(ticker[1]))
-            if entity and entity.type == "ORG":
-                return span._replace(end=span.start + 1, entity_type="ORG")
-        return span
-
-    return list(map(cut, spans))
 
 
 def grow_to_known_names(context: SpanContext, spans: Spans) -> Spans:

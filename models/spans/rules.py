@@ -16,7 +16,6 @@ SPAN_RULES: list[SpanRule] = [
     repeats.mark_repeats,
     filters.drop_names_in_urls,
     filters.drop_lower_case_names,
-    borders.cut_tickers,
     borders.grow_to_known_names,
     splits.split_place_from_name,
     splits.split_known_neighbours,

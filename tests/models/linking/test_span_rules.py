@@ -23,7 +23,6 @@ def redraw(body, spans, finder):
         ("The [ORG government] fined [ORG puma] in [LOC ohio].", ["puma"]),
         ("the [ORG government] of [LOC ohio]", ["government", "ohio"]),
         ("[PER Ken Griffey], Jr. and [PER Ken Griffey] Inc", ["Ken Griffey, Jr.", "Ken Griffey"]),
-        ("([MISC Nasdaq: PUM]) in [MISC Alien: 3]", ["Nasdaq", "Alien: 3"]),
         ("In [LOC Gulu, northern Uganda] and [ORG Puma, Inc]", ["Gulu", "Uganda", "Puma, Inc"]),
         ("To [LOC Trinidad] and [LOC Tobago] and [LOC Ohio]", ["Trinidad and Tobago", "Ohio"]),
         ("To [LOC Trinidad] and [ORG Tobago Air]", ["Trinidad", "Tobago Air"]),
@@ -43,13 +42,6 @@ def test_borders(finder, parse, marked, surfaces):
     body, spans = parse(marked)
     redrawn = redraw(body, spans, finder)
     assert [name.surface for name in names_of(body, redrawn)] == surfaces
-
-
-def test_a_name_before_a_ticker_is_an_exchange(finder, parse):
-    body, spans = parse("([MISC Nasdaq]: PUM) and [MISC Nasdaq]: Prices fell")
-    sure = [span._replace(score=1.0) for span in spans]
-    redrawn = redraw(body, sure, finder)
-    assert [span.entity_type for span in redrawn] == ["ORG", "MISC"]
 
 
 def test_the_names_of_a_users_own_model_are_left_alone():
