@@ -86,15 +86,13 @@ class CandidateFinder:
         """
         first = {name.key: name for name in reversed(names)}
         # A surname's usual bearer is seldom the one that the article has named in full.
-        whole = (key for key, one in first.items() if not longer[key] or one.entity_type != "PER")
+        surnames = {key for key, one in first.items() if one.entity_type == "PER" and longer[key]}
+        whole = (key for key in first if key not in surnames)
         setting = Setting({key: anchor for key in whole if (anchor := self._senses(key)[1])})
         queries = {}
         for key, name in first.items():
-            has_more = len(self._senses(key)[0]) == _MAX_ALIAS_MATCHES
-            is_surname = name.entity_type == "PER" and longer[key]
-            rarer = (
-                self._all_senses(key)[_MAX_ALIAS_MATCHES:] if has_more and not is_surname else ()
-            )
+            has_more = len(self._senses(key)[0]) == _MAX_ALIAS_MATCHES and key not in surnames
+            rarer = self._all_senses(key)[_MAX_ALIAS_MATCHES:] if has_more else ()
             offered = setting.offers(rarer) if rarer else ()
             queries[key] = _Query(key, trimmed_forms(name), regions.get(key, ()), offered)
         prepared = [

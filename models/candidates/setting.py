@@ -16,6 +16,8 @@ COUNTRY_KINDS = ("country", "territory")
 # A country or a region with this much weight brings its own candidates.
 _LEAST_WEIGHT = 0.2
 _MOST_OFFERED = 8
+# Of a candidate and an anchor, compared at once. A long list of names has billions.
+_MOST_PAIRS = 1 << 20
 _EARTH_KM = 6371
 # For each entity: its id, its country, its region, and its place on the unit sphere.
 _ID, _COUNTRY, _REGION, _POINT = 0, 1, 2, slice(3, 6)
@@ -78,17 +80,30 @@ class Setting:
 
     def features(self, keys: Sequence[str], places: Sequence[Places]) -> NDArray[np.float64]:
         """[candidates, SETTING_COLUMNS], for the candidates of one key after another."""
-        own, anchors = np.concatenate(places), self._anchors.values()
-        other = places_of(anchor.entity for anchor in anchors)
         number = {key: index for index, key in enumerate(keys)}
         key_of = np.arange(len(keys)).repeat([len(one) for one in places])
+        anchor_keys = np.array([number[key] for key in self._anchors], dtype=np.int64)
+        other = places_of(anchor.entity for anchor in self._anchors.values())
+        blocks = 1 + len(key_of) * len(other) // _MOST_PAIRS
+        parts = (np.array_split(rows, blocks) for rows in (np.concatenate(places), key_of))
+        return np.concatenate(
+            [
+                self._compared(own, other, own_keys[:, None] != anchor_keys)
+                for own, own_keys in zip(*parts, strict=True)
+            ]
+        )
+
+    def _compared(
+        self, own: Places, other: Places, is_other_name: NDArray[np.bool_]
+    ) -> NDArray[np.float64]:
+        anchors = self._anchors.values()
 
         def same(column: int) -> NDArray[np.bool_]:
             known = other[:, column] != 0
             equal: NDArray[np.bool_] = (own[:, column, None] == other[:, column]) & known
             return equal
 
-        is_other = (key_of[:, None] != [number[key] for key in self._anchors]) & ~same(_ID)
+        is_other = is_other_name & ~same(_ID)
         # [candidates, anchors] each.
         weights = is_other * np.array([anchor.weight for anchor in anchors])
         in_country = weights * same(_COUNTRY)

@@ -52,16 +52,16 @@ def tagger_for(options: ModelOptions, lang: str) -> TaggerChoice:
 
 def linker_for(options: ModelOptions, lang: str) -> Path:
     chosen = dict(options.link_models).get(lang)
-    if is_bucket(chosen):
-        return first_copy(str(chosen))
-    return Path(chosen) if chosen else SHIPPED / profiles()[lang].presets[options.preset].linker
+    return _local(chosen) if chosen else SHIPPED / profiles()[lang].presets[options.preset].linker
+
+
+def _local(location: str) -> Path:
+    return first_copy(location) if is_bucket(location) else Path(location)
 
 
 def languages_of_linker(location: str) -> list[str]:
     """A linker of an earlier release names none. It links English if it stands on our bundle."""
-    config = read_card(
-        first_copy(location) if is_bucket(location) else Path(location), "linker"
-    ).config
+    config = read_card(_local(location), "linker").config
     implied = [
         one.code
         for one in profiles().values()

@@ -135,3 +135,11 @@ def test_a_generic_name_is_one_entity_only_within_a_place_or_an_article(kb, reso
     assert owned == nil_id("[MISC Peruvian] [ORG Interior Ministry]. [ORG Interior Ministry]", "b")
     assert owned != nil_id("[LOC Dundee]'s [ORG Interior Ministry] met.", "a")
     assert owned != nil_id("In [LOC Peru], [ORG Interior Ministry] staff met.", "a")
+
+
+def test_the_setting_is_the_same_when_it_is_compared_in_blocks(last_name, monkeypatch):
+    marked = "From [LOC Lima] and [LOC Dundee], [LOC Peru]'s [ORG Foreign Ministry] to [LOC Perth]"
+    whole = last_name(marked)
+    monkeypatch.setattr("newslink.models.candidates.setting._MOST_PAIRS", 3)
+    for entity_id, row in last_name(marked).items():
+        assert row == pytest.approx(whole[entity_id])
