@@ -38,6 +38,11 @@ class JoinCounts(NamedTuple):
 class ArticleDatabase:
     def __init__(self, path: Path) -> None:
         self._database = duckdb.connect(path, config=_SETTINGS)
+        # The file is thrown away, and packing its texts costs more than it saves.
+        self._database.execute(
+            "PRAGMA disable_checkpoint_on_shutdown;"
+            "SET disabled_compression_methods = 'fsst,dict_fsst,zstd,alp,alprd'"
+        )
         self._database.execute(article_queries.SCHEMA)
         patterns = {"list_title": NAVIGATION_TITLE, "list_description": NAVIGATION_DESCRIPTION}
         for name, pattern in (patterns | {"name_list": NAME_LIST_DESCRIPTION}).items():

@@ -119,7 +119,8 @@ def _join(known: KnowledgeBase, tables: _Tables, joined: Path, progress: Progres
                 *_, pages = (table for table in tables if isinstance(table, SqlTable))
                 raise UserError(f"{pages.path} holds no articles")
             database.write(joined)
-    files.remove(path)
+    for stored in path.parent.glob(f"{path.name}*"):
+        files.remove(stored)
     return counts
 
 
