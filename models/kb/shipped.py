@@ -24,6 +24,7 @@ AMENDMENTS = _DATA / "amendments.parquet"
 REGISTERED = _DATA / "registered.parquet"
 NEWER = _DATA / "newer.parquet"
 TITLES = _DATA / "titles.txt"
+FOUND_TITLES = _DATA / "found-titles.parquet"
 # Raise it when the same files would make another KB, so that caches are made anew.
 _RECIPE = 2
 _NOTICE = "Preparing the world KB. This happens once, and takes a minute or two."
@@ -60,7 +61,8 @@ def is_world(version: str) -> bool:
 
 
 def _world_digest() -> str:
-    return _digest_of(STARTER_ENTITIES, LONG_TAIL, AMENDMENTS, REGISTERED, NEWER, TITLES)
+    parts = STARTER_ENTITIES, LONG_TAIL, AMENDMENTS, REGISTERED, NEWER, TITLES, FOUND_TITLES
+    return _digest_of(*parts)
 
 
 def _digest_of(*paths: Path) -> str:
@@ -92,6 +94,8 @@ def _made_once(kb: Path, digest: str, write: Callable[[Path], None]) -> Path:
 
 def earlier_records() -> Iterator[EntityRecord]:
     """All of `world` but the newer titles, the most popular first."""
+    import pyarrow.parquet as pq
+
     from newslink.models.kb.long_tail import read_tail, read_titles, world_records
     from newslink.models.kb.packed import read_records
 
@@ -100,7 +104,8 @@ def earlier_records() -> Iterator[EntityRecord]:
         for path in (STARTER_ENTITIES, REGISTERED)
         for record in read_records(path, counted=True)
     ]
-    return world_records(read_tail(LONG_TAIL, AMENDMENTS), known, read_titles(TITLES))
+    found = dict(zip(*pq.read_table(FOUND_TITLES).to_pydict().values(), strict=True))
+    return world_records(read_tail(LONG_TAIL, AMENDMENTS), known, found | read_titles(TITLES))
 
 
 def _write_world(segment: Path) -> None:

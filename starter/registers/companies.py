@@ -9,6 +9,7 @@ from typing import NamedTuple
 import pyarrow.parquet as pq
 
 from newslink.models.kb.facts import Facts
+from newslink.models.kb.long_tail import read_titles
 from newslink.models.text.names import name_key
 from starter.dictionary import Dictionary
 from starter.drafts import Catalog, Draft
@@ -33,6 +34,7 @@ _FUND = re.compile(r"(?i)\b(?:fund|etf|trust|acquisition|portfolio|series|spac|m
 _FIRMS = ("company", "bank", "airline", "news outlet")
 # The table has the largest first. Smaller companies often bear the name of a larger foreign one.
 _LARGE = 1500
+_KNOWN_TICKERS = Path(__file__).parent / "tickers.txt"
 
 
 class Filer(NamedTuple):
@@ -72,6 +74,7 @@ class Companies:
                 for name in (draft.name, *draft.aliases):
                     if (stem := _forms(name)[2]) in wanted:
                         by_stem[stem].append((draft, name))
+        self._merge_known()
         taken = {draft.facts.cik: draft for draft in self._catalog.drafts if draft.facts.cik}
         offers = [
             ((draft.is_listed, strength), draft.popularity, -filer.rank, draft, filer)
@@ -83,6 +86,15 @@ class Companies:
         for *_, draft, filer in sorted(offers, key=lambda offer: offer[:3], reverse=True):
             if filer.rank not in self._found and not draft.facts.cik:
                 self._found.add(filer.rank)
+                draft.type = "ORG"
+                draft.facts = draft.facts.over(filer.facts._replace(kind="company"))
+
+    def _merge_known(self) -> None:
+        ids = read_titles(_KNOWN_TICKERS)
+        drafts = {key: draft for draft in self._catalog.drafts for key in draft.ids}
+        for filer in self._filers:
+            if (key := ids.get(filer.facts.ticker or "")) and not drafts[key].facts.cik:
+                draft = drafts[key]
                 draft.type = "ORG"
                 draft.facts = draft.facts.over(filer.facts._replace(kind="company"))
 

@@ -3,13 +3,13 @@
 import csv
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from pypinyin import lazy_pinyin
 
-from newslink.models.kb.facts import Facts
+from newslink.models.kb.facts import NO_FACTS, Facts
 from newslink.models.text.names import name_key
 from starter.dictionary import Dictionary
 from starter.drafts import Catalog, Draft
@@ -65,6 +65,7 @@ class Districts:
             for name in {division.name, division.stem}:
                 self._by_name[name].append(division)
         self._owners: dict[str, Draft] = {}
+        self._bearers: dict[str, list[Draft]] = defaultdict(list)
 
     def _region(self, name: str) -> str | None:
         found = (one.facts.region for one in self._catalog.named(name, name[:2]) if one.is_listed)
@@ -96,11 +97,24 @@ class Districts:
         for draft in sorted(dict.fromkeys(candidates), key=lambda one: -one.popularity):
             if draft.type in ("LOC", None) and (division := self._identify(draft)):
                 owner = self._owners.setdefault(division.code, draft)
+                self._bearers[division.code].append(draft)
+                if not _is_there(draft, division):
+                    draft.facts = NO_FACTS
                 draft.type, draft.facts = "LOC", draft.facts.over(division.facts)
                 self._drop_false_names(draft, division)
                 if owner is draft:
                     self._catalog.add_names(draft, [division.name])
                     draft.add_generic([division.stem])
+
+    def twins(self, untitled: Collection[Draft], tail: Collection[Draft]) -> dict[str, str]:
+        """By the id of an entity that has no title, the tail's title for the same division."""
+        ids = {draft.ids[0] for draft in untitled}
+        found = {}
+        for bearers in self._bearers.values():
+            titles = [draft.ids[0] for draft in bearers if draft in tail]
+            if titles and (twin := next((one for one in bearers if one.ids[0] in ids), None)):
+                found[twin.ids[0]] = titles[0]
+        return found
 
     def _parent_name(self, division: Division) -> str | None:
         parent = self._divisions.get(f"{division.code[:4]}00")
@@ -119,6 +133,11 @@ class Districts:
         named = list(dict.fromkeys(one for key in keys for one in self._by_name.get(key, ())))
         if level:
             named += [one for one in self._by_spelling.get(squashed, ()) if one not in named]
+            # A title that names its city outweighs coordinates, which may be a namesake town's.
+            city = draft.ids[0].partition(", ")[2]
+            within = [one for one in named if city and self._parent_name(one) == city]
+            if within := [one for one in within if name_key(one.romanized) == squashed]:
+                return within[0]
         fitting = [one for one in named if _is_there(draft, one) and _is_level(level, one, keys)]
         spelled = [one for one in fitting if name_key(one.romanized) == squashed]
         # Kashgar and Hohhot are not pinyin, so their Chinese names must leave no doubt.

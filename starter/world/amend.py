@@ -8,25 +8,34 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from newslink.models.kb.entities import EntityRecord
 from newslink.models.kb.facts import NO_FACTS, Facts
 from newslink.models.kb.long_tail import Amendment, TailRow, read_titles, tail_record
 from newslink.models.kb.packed import read_records
-from newslink.models.kb.shipped import AMENDMENTS, LONG_TAIL, REGISTERED, STARTER_ENTITIES, TITLES
+from newslink.models.kb.shipped import (
+    AMENDMENTS,
+    FOUND_TITLES,
+    LONG_TAIL,
+    REGISTERED,
+    STARTER_ENTITIES,
+    TITLES,
+)
 from newslink.models.text.names import name_key
 from starter.drafts import Catalog, Draft
 from starter.gazetteer import Gazetteer
 from starter.generic_names import GenericNames
 from starter.geography import Geography
-from starter.packing import join_names, write_amendments, write_entities
+from starter.packing import join_names, write_amendments, write_entities, write_table
 from starter.towns import Towns
 from starter.world.false_names import drop_false_names
 from starter.world.link_texts import LinkTexts
 from starter.world.newer_titles import read_newer_titles, read_redirect_names
 from starter.world.renames import new_title
 from starter.world.tables import Tables
+from starter.world.untitled import is_titled_by_name, twins_by_geonames
 
 
 def _draft(record: EntityRecord) -> Draft:
@@ -127,6 +136,17 @@ def main(sources: Path) -> None:
     new = [*districts.unknown(dictionary), *airports.unknown(), *companies.unknown()]
     write_entities({draft.ids[0]: draft for draft in new}, REGISTERED)
 
+    # An entity that a row of the tail is joined to has that row's title among its ids.
+    untitled = [draft for draft in world.starter if not draft.wikipedia and len(draft.ids) == 1]
+    found = {
+        draft.ids[0]: draft.name
+        for draft in (*untitled, *map(catalog.add, new))
+        if is_titled_by_name(draft, catalog, titles, dictionary.is_common)
+    }
+    found |= twins_by_geonames(untitled, world.tail) | districts.twins(untitled, set(world.tail))
+    columns = {"id": sorted(found), "title": [found[key] for key in sorted(found)]}
+    write_table(pa.table(columns), FOUND_TITLES, sorted_by="id")
+
     amendments = [world.amendment(record, draft, moved.get(draft)) for record, draft in world.rows]
     write_amendments(amendments, AMENDMENTS)
     print(f"{AMENDMENTS.stat().st_size:,} bytes of amendments")
@@ -140,6 +160,7 @@ def main(sources: Path) -> None:
         },
     )
     print("Facts:", dict(Counter(name for one in amendments for name in one.facts.known())))
+    print(f"{len(found):,} entities were given a title")
     print("New:", dict(Counter(draft.ids[0].partition(":")[0] for draft in new)))
 
 

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from newslink.models.kb.entities import EntityRecord
 from newslink.models.kb.shipped import NEWER, earlier_records
@@ -26,11 +27,18 @@ _PLAIN = re.compile(r"[a-z\d][a-z\d'.&-]*(?: [a-z\d'.&-]+){1,2}")
 _HEADS = {
     "ORG": re.compile(
         r" (?:party|university|airlines|airways|f\.c\.|fc|inc\.|corporation|technologies|holdings"
-        r"|pharmaceuticals|therapeutics|foundation|institute|bank|police|brigades?)$"
-        r"|^(?:fc|university of) "
+        r"|pharmaceuticals|therapeutics|foundation|institute|bank|police|brigades?|group|agency"
+        r"|authority|association|council|commission|committee|movement|forces?|front|alliance"
+        r"|federation|union|college|industries|systems|energy|motors|media|news|capital|partners"
+        r"|army|guard|exchange|company|network|coalition|congress|services?)$"
+        r"|^(?:fc|university of|bank of|ministry of) "
     ),
-    "LOC": re.compile(r" (?:airport|stadium|arena|hospital|province|governorate|air base)$"),
-    "MISC": re.compile(r"^(?:hurricane|typhoon|cyclone) [a-z]+$"),
+    "LOC": re.compile(
+        r" (?:airport|stadium|arena|hospital|province|governorate|air base|district|county|regency"
+        r"|municipality|region|prison|museum|dam|canal|mine|mosque|resort|zoo|gallery|cent(?:er|re)"
+        r"|valley|island|beach|square|palace|hotel|tower)$"
+    ),
+    "MISC": re.compile(r"^(?:hurricane|typhoon|cyclone) [a-z]+$| (?:act|festival|awards?|prize)$"),
 }
 
 
@@ -93,7 +101,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sources", type=Path)
     parser.add_argument("--least", type=float, default=0.9, help="chance that a title is a person")
-    parser.add_argument("--types", nargs="+", default=["PER", *_HEADS], help="which to keep")
     arguments = parser.parse_args()
     sys.path.append(str(arguments.sources / "python"))
     from starter.dictionary import Dictionary
@@ -103,7 +110,12 @@ def main() -> None:
     chosen = choose(
         read_newer_titles(arguments.sources), earlier_records(), common, arguments.least
     )
-    names = sorted(name for name, entity_type in chosen.items() if entity_type in arguments.types)
+    # A name is its entity's id, so one that has been shipped stays as it is.
+    shipped = pq.read_table(NEWER).to_pydict()
+    known = set(map(name_key, shipped["name"]))
+    chosen = {name: its_type for name, its_type in chosen.items() if name_key(name) not in known}
+    chosen |= dict(zip(shipped["name"], shipped["type"], strict=True))
+    names = sorted(chosen)
     columns = {
         "name": names,
         "type": [chosen[name] for name in names],

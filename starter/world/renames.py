@@ -8,7 +8,8 @@ from newslink.models.text.names import has_han, name_key
 from starter.drafts import Catalog, Draft
 from starter.world.newer_titles import folded
 
-_GENERATION = re.compile(r", (?=[JS]r\.$)")
+_GENERATION = re.compile(r", (?=[JS]r\.(?: \(.*\))?$)")
+_POLL = re.compile(r"(.* (?:elections?|referendum|primary|primaries)(?: in [^,]+)?), (\d{4})")
 _LEAST_LIKENESS = 0.7
 
 
@@ -20,16 +21,17 @@ def new_title(
     The newer titles have no capitals, so the spelling is that of a link's text.
     """
     old = draft.ids[0]
+    # Wikipedia has moved every title of these two forms.
+    if poll := _POLL.fullmatch(old):
+        return f"{poll[2]} {poll[1]}"
+    if _GENERATION.search(old):
+        return _GENERATION.sub(" ", old)
     key = folded(old)
     if old != draft.name or len(old.split()) > 3 or key in titles or key in redirects:
         return None
     if not old.isascii():
         return None  # The package drops some letters with their accents.
-    names = {
-        name
-        for name in (_GENERATION.sub(" ", old), *draft.aliases)
-        if not has_han(name) and folded(name) in titles
-    }
+    names = {name for name in draft.aliases if not has_han(name) and folded(name) in titles}
     if len(names) != 1:
         return None
     (name,) = names
