@@ -10,6 +10,7 @@ from typing import NamedTuple
 import regex
 
 from newslink.models.core.options import Preset
+from newslink.models.languages.roles import RoleForms
 
 # Compiles one of a profile's patterns, once.
 pattern = functools.cache(regex.compile)
@@ -97,6 +98,7 @@ class LanguageProfile:
     capitalizes_names: bool = False
     cues: Cues = field(default_factory=Cues)
     name_forms: NameForms = NameForms()
+    role_forms: RoleForms = field(default_factory=RoleForms)
     # The choices of `--ner-model`.
     recognizers: Mapping[str, ShippedRecognizer]
     presets: Mapping[Preset, PresetModels]

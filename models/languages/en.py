@@ -7,6 +7,7 @@ from newslink.models.languages import (
     PresetModels,
     ShippedRecognizer,
 )
+from newslink.models.languages.en_roles import ROLE_FORMS
 from newslink.models.languages.legal_forms import LEGAL_FORMS
 
 # Each state, territory and province, with its postal code and its forms in news style.
@@ -147,6 +148,7 @@ PROFILE = LanguageProfile(
     capitalizes_names=True,
     cues=_CUES,
     name_forms=_NAME_FORMS,
+    role_forms=ROLE_FORMS,
     recognizers={
         "fast": ShippedRecognizer("ner-en-fast"),
         "accurate": ShippedRecognizer("ner-en-accurate"),

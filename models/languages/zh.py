@@ -7,6 +7,7 @@ from newslink.models.languages import (
     PresetModels,
     ShippedRecognizer,
 )
+from newslink.models.languages.zh_roles import ROLE_FORMS
 
 # Work and stations in life that seldom make anyone famous, in both scripts.
 _ROLES = """
@@ -68,6 +69,7 @@ PROFILE = LanguageProfile(
     script=r"\p{Han}",
     cues=_CUES,
     name_forms=_NAME_FORMS,
+    role_forms=ROLE_FORMS,
     markers=tuple("的了在是和为為对對于於"),
     recognizers={
         "web": ShippedRecognizer("ner-zh-web"),

@@ -110,6 +110,8 @@ def _rule_code() -> str:
     """A hash of the code around the networks, less its comments and layout."""
     steps = ("languages", "spans", "candidates", "resolution")
     files = sorted(path for step in steps for path in (SHIPPED.parent / step).rglob("*.py"))
+    # Roles are read at export, and change no stored mention.
+    files = [path for path in files if not path.stem.endswith("roles")]
     return stable_id(*(ast.unparse(ast.parse(path.read_bytes())) for path in files))
 
 

@@ -14,7 +14,8 @@ _LINKED_MENTIONS = """
 CREATE TABLE replaced_ids AS FROM kb_ids;
 CREATE VIEW linked_mentions AS
 SELECT all_mentions.* REPLACE (coalesce(current_id, entity_id) AS entity_id)
-FROM all_mentions LEFT JOIN replaced_ids USING (entity_id)
+FROM all_mentions LEFT JOIN replaced_ids USING (entity_id);
+CREATE VIEW mentions AS FROM linked_mentions SEMI JOIN current_records USING (part, record_id)
 """
 
 
@@ -31,7 +32,7 @@ def open_kb(snapshot: Snapshot, given: str | Path | None) -> Iterator[KnowledgeB
 
 
 def follow_replaced_ids(snapshot: Snapshot, kb: KnowledgeBase | None) -> None:
-    """Makes the view `linked_mentions`: all mentions, with the ids that the KB has today."""
+    """Makes the views `linked_mentions` (all) and `mentions` (the current), with today's ids."""
     current = {old: kb.current_id(old) for old in kb.corrections.current_ids} if kb else {}
     columns = {"entity_id": list(current), "current_id": list(current.values())}
     snapshot.register("kb_ids", pa.table(columns, pa.schema(dict.fromkeys(columns, pa.string()))))

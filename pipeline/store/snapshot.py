@@ -57,11 +57,11 @@ class Snapshot:
     def value(self, query: str, **parameters: object) -> Any:
         return self.execute(query, parameters).fetchall()[0][0]
 
-    def read(self, table: str, columns: list[str]) -> Iterator[pa.Table]:
+    def read(self, table: str, columns: list[str], part: int | None = None) -> Iterator[pa.Table]:
         """The stored rows, a few megabytes at a time: DuckDB counts rows, however long they are."""
-        for view in self.views:
-            for part in _parts(view, table):
-                yield from read_file(view.files[part], part, columns)
+        for view in self.views if part is None else [self.views[part]]:
+            for name in _parts(view, table):
+                yield from read_file(view.files[name], name, columns)
 
     def copy(self, query: str, path: Path, options: str) -> None:
         self.execute(f"COPY ({query}) TO {sql_string(path)} ({options})")

@@ -6,7 +6,13 @@ import pytest
 
 from tests.integration.maven import require_java
 from tests.integration.neo4j_server import Neo4j
-from tests.pipeline.graph.export.folders import AWKWARD_COLUMNS, TwoDays, expected_graph, export
+from tests.pipeline.graph.export.folders import (
+    AWKWARD_COLUMNS,
+    RolesOverDays,
+    TwoDays,
+    expected_graph,
+    export,
+)
 from tests.release import stored
 
 
@@ -109,3 +115,15 @@ def test_a_released_graph_goes_on_loading(neo4j, tmp_path):
         (len(before["documents"]),)
     ]
     assert before["edges"]
+
+
+def test_roles_and_first_dates_follow_corrections_and_erasures(neo4j, tmp_path):
+    queries = (
+        "MATCH ()-[r:Roles_HAS_ROLE]->(e) RETURN r.doc_id, r.role, e.name",
+        "MATCH (e:Roles_Entity) WHERE e.description IS NOT NULL RETURN e.description",
+        "MATCH (e:Roles_Entity) RETURN e.name, e.first_seen_at.day",
+    )
+    for files, expected in RolesOverDays(tmp_path, "neo4j", label_prefix="Roles_").days:
+        for _ in range(2):
+            neo4j.load(files)
+            assert tuple(sorted(neo4j.query(query)) for query in queries) == expected, files

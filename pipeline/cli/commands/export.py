@@ -34,7 +34,7 @@ def export(
     min_score: Annotated[float, Option(help="Leave out links that score below this.")] = 0.0,
     nil: Annotated[bool, Option(help="Make nodes of unlinked names too.")] = True,
     label_prefix: Annotated[
-        str, Option(help="Put this before Document, Entity and MENTIONS.")
+        str, Option(help="Put this before Document, Entity and the other labels.")
     ] = "",
     base_iri: Annotated[str, Option(help="What the IRIs of nodes begin with.")] = DEFAULT_BASE_IRI,
     trust_ids: TrustIdsFlag = False,
@@ -59,7 +59,7 @@ def export(
     print(
         f"Exported {counts.documents:,} documents, {counts.entities:,} entities "
         f"({counts.nil_entities:,} unlinked) and {counts.edges:,} edges "
-        f"for {counts.mentions:,} mentions."
+        f"for {counts.mentions:,} mentions, and {counts.roles:,} roles."
     )
     if counts.stories < counts.documents:
         print(f"With near-copies taken together, they are {counts.stories:,} stories.")

@@ -12,7 +12,7 @@ from newslink.pipeline.store.snapshot import Snapshot
 MAX_ID_BYTES = 8000
 
 _CSV = "FORMAT csv, HEADER, FORCE_QUOTE *, TIMESTAMPFORMAT '%Y-%m-%dT%H:%M:%S.%fZ'"
-_FILES = {"documents": "documents", "entities": "entities", "mentions": "edges"}
+_FILES = {"documents": "documents", "entities": "entities", "mentions": "edges", "roles": "roles"}
 
 # From DuckDB's types to the bulk importer's.
 _TYPES = {
@@ -31,6 +31,8 @@ _KEY_HEADERS = {
     ("entities", "entity_id"): "entity_id:ID(Entity)",
     ("edges", "doc_id"): ":START_ID(Document)",
     ("edges", "entity_id"): ":END_ID(Entity)",
+    ("roles", "person_id"): ":START_ID(Entity)",
+    ("roles", "entity_id"): ":END_ID(Entity)",
 }
 # How load.cypher reads a field of each type.
 _READERS = {

@@ -12,6 +12,7 @@ _TABLES = {
     "documents": "documents",
     "entities": "entities",
     "mentions": "edges",
+    "roles": "roles",
     "deleted": "deleted",
     "erased": "erased_ids",
 }

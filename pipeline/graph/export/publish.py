@@ -5,7 +5,7 @@ from pathlib import Path
 
 from newslink.transforms.sinks.schemas import EXPORT_SUMMARY
 
-_TABLES = ("documents", "entities", "mentions", "erased")
+_TABLES = ("documents", "entities", "mentions", "roles", "erased")
 # The last file of each comes first and goes last, and so shows whether the others are an export's.
 _FILES = {
     "parquet": [*(f"{table}.parquet" for table in _TABLES), "load.cypher", "deleted.parquet"],

@@ -4,10 +4,10 @@ import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from newslink.pipeline.graph.export.facts import TEXT_FACTS
 from newslink.pipeline.graph.export.options import ExportOptions
 from newslink.pipeline.graph.export.properties import Properties
 from newslink.pipeline.graph.export.statements import write_statements
+from newslink.pipeline.graph.tables.facts import TEXT_FACTS
 from newslink.pipeline.store.snapshot import Snapshot, sql_string
 
 SCHEMA = "https://schema.org/"
@@ -31,6 +31,8 @@ CREATE MACRO document_node(id) AS iri({base} || 'Document/' || url_encode(id));
 CREATE MACRO entity_node(id) AS iri({base} || 'Entity/' || url_encode(id));
 CREATE MACRO edge_node(doc_id, entity_id) AS
     iri({base} || 'Mentions/' || url_encode(doc_id) || '/' || url_encode(entity_id));
+CREATE MACRO role_node(doc_id, number) AS
+    iri({base} || 'Role/' || url_encode(doc_id) || '/' || number);
 """
 
 # From each predicate to the SQL of its object.
@@ -51,6 +53,7 @@ _DOCUMENT = {
     f"{TERMS}kbVersion": "literal(kb_version)",
     f"{TERMS}storyId": "literal(story_id)",
     f"{TERMS}revision": "literal(revision)",
+    f"{TERMS}appearedAt": "date_time(appeared_at)",
 }
 _ENTITY = {
     _TYPE: f"""iri('{SCHEMA}' || CASE type WHEN 'PER' THEN 'Person' WHEN 'ORG' THEN 'Organization'
@@ -64,6 +67,7 @@ _ENTITY = {
     _SAME_AS: "iri('http://www.wikidata.org/entity/' || url_encode(nullif(wikidata, '')))",
     f"{SCHEMA}latitude": "typed(latitude, 'double')",
     f"{SCHEMA}longitude": "typed(longitude, 'double')",
+    f"{TERMS}firstSeenAt": "date_time(first_seen_at)",
     f"{TERMS}birthYear": "typed(birth_year, 'integer')",
     f"{TERMS}deathYear": "typed(death_year, 'integer')",
     # Under the names that users' columns of these names have always had.
@@ -76,9 +80,24 @@ _EDGE = {
     f"{TERMS}score": "typed(score, 'float')",
     f"{TERMS}inTitle": "typed(in_title, 'boolean')",
     f"{TERMS}firstChar": "typed(first_char, 'integer')",
+    f"{TERMS}salience": "typed(salience, 'float')",
+    f"{TERMS}isCredit": "typed(is_credit, 'boolean')",
     f"{TERMS}spans": """literal(array_to_string(
         [field || ':' || start_chars[i] || '-' || end_chars[i] FOR field, i IN fields], ' '))""",
 }
+# Not `document` or `entity`, by which users' queries find the nodes of mentions.
+_ROLE = {
+    _TYPE: f"iri('{SCHEMA}Role')",
+    f"{SCHEMA}roleName": "literal(role)",
+    f"{TERMS}person": "entity_node(person_id)",
+    f"{TERMS}heldAt": "entity_node(entity_id)",
+    f"{TERMS}isFormer": "typed(is_former, 'boolean')",
+    f"{TERMS}statedIn": "document_node(doc_id)",
+    f"{TERMS}words": "literal(field || ':' || start_char || '-' || end_char)",
+}
+_NUMBERED_ROLES = """(
+    SELECT *, row_number() OVER (PARTITION BY doc_id ORDER BY rowid) AS number FROM roles
+)"""
 
 
 def write_rdf(
@@ -90,6 +109,7 @@ def write_rdf(
     blocks = [
         _triples("documents", "document_node(doc_id)", _DOCUMENT | _own(properties.documents)),
         _triples("entities", "entity_node(entity_id)", _ENTITY | _own(properties.entities)),
+        _triples(_NUMBERED_ROLES, "role_node(doc_id, number)", _ROLE),
     ]
     for start in range(0, snapshot.value("SELECT count(*) FROM edges"), EDGES_A_SLICE):
         edges = f"edges WHERE rowid >= {start} AND rowid < {start + EDGES_A_SLICE}"
@@ -125,6 +145,10 @@ def write_rdf(
             "FROM (SELECT doc_id FROM documents UNION ALL FROM deleted)",
         ),
         entities=_nodes(snapshot, "SELECT entity_node(entity_id) FROM entities"),
+        described=_nodes(
+            snapshot,
+            "SELECT entity_node(entity_id) FROM entities WHERE is_nil AND description NOTNULL",
+        ),
         document_predicates=[*_DOCUMENT, *mentions],
         entity_predicates=list(_ENTITY),
         has_kb=properties.has_kb,

@@ -1,6 +1,7 @@
 """Chooses the documents that an export holds, and those that its load deletes."""
 
 from newslink.pipeline.graph.export.options import ExportOptions
+from newslink.pipeline.graph.tables.build import build_appearances, choose_documents
 from newslink.pipeline.store.snapshot import Snapshot
 from newslink.pipeline.store.windows import true_start
 
@@ -34,15 +35,8 @@ _WITH_WHOLE_STORIES = """
 UPDATE before_end SET is_due = true WHERE story_id IN (SELECT story_id FROM before_end WHERE is_due)
 """
 
-_CHOSEN = """
-CREATE TABLE chosen AS
-SELECT part, doc_id, title, url, lang, published_at, updated_at, processed_at, source, position,
-    record_id, doc_version, model_version, kb_version, n_mentions, extra, revision, story_id
-FROM all_documents JOIN before_end USING (part, record_id) WHERE is_due ORDER BY doc_id
-"""
 
-
-def choose_documents(snapshot: Snapshot, options: ExportOptions) -> None:
+def choose_window(snapshot: Snapshot, options: ExportOptions) -> None:
     """Makes `chosen`, `deleted` and `erased_ids`. Needs `copies` and `replaced_ids`."""
     snapshot.execute(_DELETED)
     since = true_start(snapshot.views, options.since)
@@ -51,4 +45,6 @@ def choose_documents(snapshot: Snapshot, options: ExportOptions) -> None:
         snapshot.execute(_WITH_MERGED_ENTITIES)
     if since and snapshot.value("SELECT count(*) FROM erased"):
         snapshot.execute(_WITH_WHOLE_STORIES)
-    snapshot.execute(_CHOSEN)
+    build_appearances(snapshot)
+    due = "JOIN before_end USING (part, record_id) WHERE is_due"
+    choose_documents(snapshot, due, added="revision, story_id, appeared_at")

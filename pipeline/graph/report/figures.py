@@ -4,8 +4,12 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+import regex
+
 from newslink.models.kb import Entity, KnowledgeBase
+from newslink.models.kb.rulings import NEW_ID_PREFIX
 from newslink.models.text.names import name_key
+from newslink.pipeline.graph.tables.entities import FULL_NAME
 from newslink.pipeline.store.snapshot import Snapshot
 
 TOP = 25
@@ -49,8 +53,12 @@ WITH top AS MATERIALIZED (
     SELECT {{id}} AS id, {{name}} AS name, entity_type AS type, count(*) AS uses FROM mentions
     WHERE {{wanted}} AND {{id}} IN (SELECT id FROM top) GROUP BY ALL
 ), names AS (
-    SELECT id, list(name ORDER BY uses DESC, name)[:{1 + _ALIASES}] AS names
-    FROM (SELECT id, name, sum(uses) AS uses FROM namings GROUP BY ALL) GROUP BY id
+    SELECT id, list(name ORDER BY is_full DESC, uses DESC, name)[:{1 + _ALIASES}] AS names
+    FROM (
+        SELECT id, name, sum(uses) AS uses,
+            count_if(type = 'PER') > 0 AND regexp_matches(name, $full_name) AS is_full
+        FROM namings GROUP BY id, name
+    ) GROUP BY id
 ), types AS (
     SELECT id, first(type ORDER BY type IS NULL, uses DESC, type) AS type
     FROM (SELECT id, type, sum(uses) AS uses FROM namings GROUP BY ALL) GROUP BY id
@@ -70,20 +78,22 @@ def gather_figures(snapshot: Snapshot, kb: KnowledgeBase | None) -> dict[str, An
     linked = snapshot.rows(
         _RANKING.format(
             id="entity_id", name="coalesce(entity_name, entity_id)", wanted="entity_id IS NOT NULL"
-        )
+        ),
+        full_name=FULL_NAME,
     )
     unlinked = snapshot.rows(
         _RANKING.format(
             id="nil_id",
             name="surface",
             wanted=f"entity_id IS NULL AND length(surface) <= {LONGEST_NAME}",
-        )
+        ),
+        full_name=FULL_NAME,
     )
     for row in linked:
         if kb and (entity := kb.get(row["id"])):
             row.update(names=[entity.name], type=entity.type or row["type"])
     for cluster in unlinked:
-        cluster["namesake"] = _namesake(kb, cluster["names"]) if kb else None
+        cluster["namesake"] = _namesake(kb, cluster) if kb else None
     scores = dict(snapshot.execute(_SCORES).fetchall())
     return {
         "totals": snapshot.rows(_TOTALS)[0],
@@ -96,16 +106,31 @@ def gather_figures(snapshot: Snapshot, kb: KnowledgeBase | None) -> dict[str, An
     }
 
 
-def _namesake(kb: KnowledgeBase, names: Sequence[str]) -> Entity | None:
-    return next((match.entity for name in names for match in kb.matches(name_key(name), 1)), None)
+def _own_names(cluster: dict[str, Any]) -> list[str]:
+    """A surname alone is many people's, and may be a town's."""
+    is_person = cluster["type"] == "PER"
+    return [name for name in cluster["names"] if not is_person or regex.search(FULL_NAME, name)]
+
+
+def _namesake(kb: KnowledgeBase, cluster: dict[str, Any]) -> Entity | None:
+    found = (one.entity for name in _own_names(cluster) for one in kb.matches(name_key(name), 3))
+    is_person = cluster["type"] == "PER"
+    return next((one for one in found if not one.type or (one.type == "PER") == is_person), None)
 
 
 def _entity_file(unlinked: Sequence[dict[str, Any]]) -> str:
     lines: dict[str, str] = {}
     for cluster in unlinked:
-        name, *aliases = cluster["names"]
+        if not (names := _own_names(cluster)):
+            continue
+        name, *aliases = names
         # The bare name could be the id of an entity in the KB, which `kb add` would replace.
-        entity = {"id": f"new:{name}", "name": name, "type": cluster["type"], "aliases": aliases}
+        entity = {
+            "id": NEW_ID_PREFIX + name,
+            "name": name,
+            "type": cluster["type"],
+            "aliases": aliases,
+        }
         given = {key: value for key, value in entity.items() if value}
         lines.setdefault(name, json.dumps(given, ensure_ascii=False) + "\n")
     return "".join(lines.values())

@@ -11,17 +11,15 @@ from newslink.models.core.buckets import BucketError
 from newslink.models.core.errors import UserError
 from newslink.pipeline.graph.knowledge import follow_replaced_ids, open_kb
 from newslink.pipeline.graph.report.figures import LONGEST_NAME, gather_figures
+from newslink.pipeline.graph.report.places import gather_places
 from newslink.pipeline.graph.report.samples import gather_samples
+from newslink.pipeline.graph.report.trends import gather_trends
 from newslink.pipeline.store.identity import check_identity
 from newslink.pipeline.store.limits import DEFAULT_MEMORY_MB
 from newslink.pipeline.store.scratch import scratch_folder
 from newslink.pipeline.store.snapshot import check_paths, open_snapshot
 
 _WEB_URL = re.compile(r"https?://\S{1,2000}", re.IGNORECASE)
-
-_CURRENT_MENTIONS = """
-CREATE VIEW mentions AS FROM linked_mentions SEMI JOIN current_records USING (part, record_id)
-"""
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent / "data"),
@@ -57,10 +55,11 @@ def write_report(
             if not trust_ids:
                 check_identity(snapshot)
             follow_replaced_ids(snapshot, opened)
-            snapshot.execute(_CURRENT_MENTIONS)
             page = _TEMPLATES.get_template("report.html.jinja").render(
                 folders=[folder.name for folder in folders],
                 **gather_figures(snapshot, opened),
+                **gather_trends(snapshot, opened, scratch),
+                places=gather_places(snapshot, opened),
                 **gather_samples(snapshot, opened, samples, entities),
                 has_kb=opened is not None,
             )

@@ -23,7 +23,7 @@ FROM current_documents QUALIFY turn <= $count ORDER BY turn, lang LIMIT $count
 """
 
 _NAMINGS = """
-CREATE TABLE namings AS
+CREATE TABLE chosen_namings AS
 SELECT part, record_id, coalesce(entity_id, nil_id) AS id,
     min(start_char) FILTER (field = 'text') AS first_char
 FROM mentions WHERE id IN (SELECT unnest($ids::VARCHAR[])) GROUP BY ALL
@@ -38,7 +38,7 @@ FROM (
     SELECT part, record_id, id, first_char, row_number() OVER (
         PARTITION BY id ORDER BY coalesce(published_at, processed_at) DESC, position DESC, doc_id
     ) AS turn
-    FROM namings JOIN all_documents USING (part, record_id)
+    FROM chosen_namings JOIN all_documents USING (part, record_id)
 ) GROUP BY ALL ORDER BY turn, record_id LIMIT $count
 """
 
@@ -102,7 +102,7 @@ def gather_samples(
 def _choose_articles(snapshot: Snapshot, count: int, ids: Sequence[str]) -> None:
     if ids:
         snapshot.execute(_NAMINGS, {"ids": ids})
-        found = {row["id"] for row in snapshot.rows("SELECT DISTINCT id FROM namings")}
+        found = {row["id"] for row in snapshot.rows("SELECT DISTINCT id FROM chosen_namings")}
         if missing := [entity_id for entity_id in ids if entity_id not in found]:
             raise UserError(
                 f"no article is linked to the id {missing[0]!r}; "

@@ -11,7 +11,7 @@ from newslink.transforms.sources.files.listing import InputFile, canonical
 
 _EXPORT_LOADS = ("load.cypher", "retract.ru")
 _EXPORT_FOLDERS = ("bulk", "daily")
-_EXPORT_FILES = ("documents", "entities", "mentions", "deleted", "erased", "export")
+_EXPORT_FILES = ("documents", "entities", "mentions", "roles", "deleted", "erased", "export")
 _log = logging.getLogger(__name__)
 
 

@@ -1,6 +1,7 @@
 """Output folders built straight from the schemas, and the graph that they should become."""
 
 import itertools
+import re
 from collections import Counter
 from datetime import UTC, datetime
 
@@ -176,3 +177,55 @@ class TwoDays:
         erase(str(self.folder), ["erased", withdrawn])
         self.second = export(self.folder, root / "second day", format, since=day(2), **options)
         self.empty = export(self.folder, root / "empty day", format, since=day(3), **options)
+
+
+def story(doc_id, text, *names, **columns):
+    """An article with this text, and with the names, given as mentions, wherever it has them."""
+    row = article(doc_id, **{"text": text, "title": None, **columns})
+    keys = {key: row[key] for key in ("record_id", "commit_seq", "doc_id")}
+    for name, field in itertools.product(names, ("title", "text")):
+        for found in re.finditer(re.escape(name["surface"]), row[field] or ""):
+            span = {"field": field, "start_char": found.start(), "end_char": found.end()}
+            row["mentions"].append({**keys, **span, "entity_type": "PER", **name})
+    return row | {"n_mentions": len(row["mentions"])}
+
+
+class RolesOverDays:
+    """Three daily exports, each with the roles, descriptions and first dates that should follow."""
+
+    def __init__(self, root, format, **options):
+        names = nil("Ann Lee"), link("Acme", entity_type="ORG"), link("Bolt", entity_type="ORG")
+
+        def says(doc_id, text, published, on):
+            dates = {"published_at": day(published), "updated_at": day(on), "on": on}
+            return story(doc_id, text, *names, **dates)
+
+        folder, self.days = root / "tables", []
+
+        def add(articles, roles, description, first_days):
+            number = len(self.days) + 1
+            write_folder(folder, articles)
+            files = export(folder, root / f"day {number}", format, since=day(number), **options)
+            self.days.append((files, (roles, [(description,)] * bool(description), first_days)))
+
+        analyst, chair = "Ann Lee, an analyst at Acme, left.", "Bolt chair Ann Lee left."
+        add(
+            [says("a", analyst, 10, 1), says("b", analyst, 12, 1), says("c", chair, 13, 1)],
+            [("a", "analyst", "Acme"), ("b", "analyst", "Acme"), ("c", "chair", "Bolt")],
+            "analyst, Acme",
+            [("Acme", 10), ("Ann Lee", 10), ("Bolt", 13)],
+        )
+        add(
+            [says("a", "Nobody left.", 10, 2), says("b", "Acme grew.", 12, 2)],
+            [("c", "chair", "Bolt")],
+            "chair, Bolt",
+            [("Acme", 12), ("Ann Lee", 13), ("Bolt", 13)],
+        )
+        add(
+            [says("d", "Ann Lee met Acme.", 20, 3), says("e", "Bolt began.", 5, 3)],
+            [("c", "chair", "Bolt")],
+            "chair, Bolt",
+            [("Acme", 12), ("Ann Lee", 13), ("Bolt", 5)],
+        )
+        erase(str(folder), ["c", "e"])
+        add([], [], None, [("Acme", 12), ("Ann Lee", 20)])

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from newslink.models.core.errors import UserError
 from newslink.pipeline.cli import build_app
-from newslink.pipeline.graph.export import graph, rdf
+from newslink.pipeline.graph.export import rdf
 from newslink.pipeline.graph.export.options import read_document_ids
 from newslink.pipeline.store.erasure import erase
 from tests.pipeline.graph.export.folders import (
@@ -50,7 +50,7 @@ def command(tmp_path):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_windows_share_out_the_newest_versions(seed, tmp_path, monkeypatch):
-    monkeypatch.setattr(graph, "MENTIONS_A_SLICE", 20)
+    monkeypatch.setattr("newslink.pipeline.graph.tables.edges.MENTIONS_A_SLICE", 20)
     draw = random.Random(seed)
     names = [*map(link, "ABCDEF"), *map(nil, "XYZ")]
     articles = [
@@ -103,6 +103,8 @@ def test_an_edge_traces_back_to_the_text(tmp_path):
             "end_chars": [3, 3, 11],
             "in_title": True,
             "first_char": 0,
+            "salience": pytest.approx(0.85, abs=0.1),
+            "is_credit": False,
             **{name: story[name] for name in ("doc_id", "record_id", "processed_at")},
             **{name: story[name] for name in ("doc_version", "model_version", "kb_version")},
         }

@@ -6,6 +6,7 @@ import pytest
 
 from tests.pipeline.graph.export.folders import (
     AWKWARD_COLUMNS,
+    RolesOverDays,
     TwoDays,
     article,
     day,
@@ -49,8 +50,16 @@ class Ladybug:
             f"MATCH (n:{label}) WHERE n.`{name}` IS NOT NULL RETURN n.{key}, n.`{name}`"
         )
 
+    def roles(self):
+        return (
+            self.query("MATCH ()-[r:HAS_ROLE]->(e) RETURN r.doc_id, r.role, e.name"),
+            self.query("MATCH (e:Entity) WHERE e.description IS NOT NULL RETURN e.description"),
+            self.query("MATCH (e:Entity) RETURN e.name, date_part('day', e.first_seen_at)"),
+        )
+
     def everything(self):
         return [
+            self.query("MATCH (p)-[r:HAS_ROLE]->(e) RETURN p.entity_id, e.entity_id, r.*"),
             self.query("MATCH (d:Document) RETURN d.*"),
             self.query("MATCH (e:Entity) RETURN e.*"),
             self.query("MATCH (d)-[m:MENTIONS]->(e) RETURN d.doc_id, e.entity_id, m.*"),
@@ -99,6 +108,17 @@ class Oxigraph:
             f"FILTER STRSTARTS(STR(?n), 'urn:newslink:{label}/') }}"
         )
 
+    def roles(self):
+        days = self.query("SELECT ?name (DAY(?at) AS ?n) { [] s:name ?name; nl:firstSeenAt ?at }")
+        return (
+            self.query(
+                "SELECT ?doc ?role ?name { ?r s:roleName ?role "
+                "OPTIONAL { ?r nl:statedIn/s:identifier ?doc; nl:heldAt/s:name ?name } }"
+            ),
+            self.query("SELECT ?text { [] s:description ?text }"),
+            [(name, int(number)) for name, number in days],
+        )
+
     def everything(self):
         return set(self.store)
 
@@ -121,6 +141,13 @@ def test_daily_loads_follow_the_tables(store, tmp_path):
     assert store.everything() == loaded
     for column, name in AWKWARD_COLUMNS.items():
         assert store.values("Document", name) == [("kept", column + "\\")]
+
+
+def test_roles_and_first_dates_follow_corrections_and_erasures(store, tmp_path):
+    for files, expected in RolesOverDays(tmp_path, store.format).days:
+        for _ in range(2):
+            store.load(files)
+            assert store.roles() == expected, files
 
 
 def test_exporting_a_failed_day_again_keeps_later_corrections(store, tmp_path):

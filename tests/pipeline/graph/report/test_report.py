@@ -6,7 +6,15 @@ import pytest
 
 from newslink.models.core.errors import UserError
 from newslink.pipeline.graph.report.page import write_report
-from tests.pipeline.graph.export.folders import AWKWARD, article, link, nil, write_folder
+from tests.pipeline.graph.export.folders import (
+    AWKWARD,
+    article,
+    day,
+    link,
+    nil,
+    story,
+    write_folder,
+)
 
 
 @dataclass
@@ -104,9 +112,10 @@ def test_mentions_count_only_once_their_document_is_visible(report, tmp_path):
 
 
 def test_unlinked_names_are_an_entity_file(report):
-    page = report([article("a", nil("Zed"), nil("Zed"), nil("ZED"), nil("星河", entity_type=None))])
+    names = [nil("Zed Ott"), nil("Zed Ott"), nil("ZED OTT"), nil("星河", entity_type=None)]
+    page = report([article("a", *names, nil("Surname"))])
     assert [json.loads(line) for line in page.all("textarea")[0].text.splitlines()] == [
-        {"id": "new:Zed", "name": "Zed", "type": "PER", "aliases": ["ZED"]},
+        {"id": "new:Zed Ott", "name": "Zed Ott", "type": "PER", "aliases": ["ZED OTT"]},
         {"id": "new:星河", "name": "星河"},
     ]
 
@@ -130,7 +139,8 @@ def test_the_kb_names_the_candidates_and_tells_namesakes_apart(report, tmp_path)
     )
     candidates = [{"entity_id": each, "score": 0.2} for each in "123"]
     paris = link("1", 0.2, surface="Paris", candidates=candidates)
-    page = report([article("a", paris, nil("Zed"), nil("Yan"))], kb=str(kb))
+    firms = [nil(name, entity_type="ORG") for name in ("Zed", "Yan")]
+    page = report([article("a", paris, *firms)], kb=str(kb))
     assert page.table("samples")[0] == [
         "Paris",
         "Paris in France 0.20 Paris in <b>Texas 0.20 Paris Hilton 0.20",
@@ -186,7 +196,14 @@ def test_no_samples_means_no_article_text(report):
 def test_users_text_stays_text(report):
     texts = [*AWKWARD, '"><img src=x onerror=alert(1)>']
     articles = [
-        article(text, link(text, entity_type=text), nil(text), title=text, url=text, lang=text)
+        article(
+            text,
+            link(text, entity_type=text),
+            nil(text, entity_type="ORG"),
+            title=text,
+            url=text,
+            lang=text,
+        )
         for text in texts
     ]
     page = report(articles, [reject(text, 0, text) for text in texts], samples=len(texts))
@@ -223,3 +240,40 @@ def test_the_page_stays_small(report, tmp_path):
 def test_a_folder_is_no_place_for_the_page(tmp_path):
     with pytest.raises(UserError, match="Is a directory"):
         write_report([write_folder(tmp_path / "tables")], tmp_path, samples=1)
+
+
+def test_it_shows_what_is_rising_who_is_new_and_where(tmp_path):
+    (entities := tmp_path / "kb.csv").write_text(
+        "id,name,type,latitude,longitude\nAcme,Acme,ORG,,\nBolt,Bolt,ORG,,\n"
+        "Guthrie,Guthrie,LOC,36,-97\nLima,Lima,LOC,-12,-77\n"
+    )
+    firms = [link(name, entity_type="ORG") for name in ("Acme", "Bolt")]
+    names = *firms, link("Lima", entity_type="LOC"), nil("Bo Chan")
+    usual = [
+        story(f"old {n}", "Acme in Lima." + " Bolt too." * (n == 1), *names, published_at=day(n))
+        for n in range(1, 10)
+    ]
+    person = nil("Nancy Guthrie"), {**nil("Nancy Guthrie"), "surface": "Guthrie;"}
+    text = "By Bo Chan\nAcme and Bolt chair Nancy Guthrie met. Guthrie; Guthrie; Zed"
+    recent = [
+        story(f"new {n}", text, *names, *person, nil("Zed"), published_at=day(20), on=21)
+        for n in range(3)
+    ]
+    folder = write_folder(
+        tmp_path / "out", [{**one, "processed_at": day(21)} for one in usual] + recent
+    )
+    write_report([folder], tmp_path / "report.html", samples=0, kb=str(entities))
+    parser = Parser()
+    parser.feed((tmp_path / "report.html").read_text())
+    [page] = parser.open
+    assert page.table("rising") == [["Bolt", "ORG", "3", "0.3"]]
+    assert page.table("new") == [["Nancy Guthrie chair, Bolt", "PER", "2026-03-20", "3"]]
+    [circle] = page.all("circle")
+    assert (circle.text, circle.attributes["cx"], circle.attributes["cy"]) == (
+        "Lima: 9",
+        "515",
+        "510",
+    )
+    offered = [json.loads(line) for line in page.all("textarea")[0].text.splitlines()]
+    assert {"id": "new:Nancy Guthrie", "name": "Nancy Guthrie", "type": "PER"} in offered
+    assert "Zed" not in [each["name"] for each in offered]
