@@ -24,6 +24,8 @@ from newslink.models.runtime.device import Runtime
 
 CHECKPOINT = "checkpoint.safetensors"
 _CHECKPOINT_FORMAT = "1"
+# A model that scores less on its own dev set is of no use.
+_LEAST_SCORE = 0.25
 
 Examples = TypeVar("Examples")
 
@@ -63,6 +65,10 @@ class _TrainingPosition:
     best_score: float = -1.0
     best_epoch: int = 0
 
+    def has_stalled(self, patience: int) -> bool:
+        """A network may take several epochs to find its first name."""
+        return self.best_score > _LEAST_SCORE and self.epoch - self.best_epoch >= patience
+
 
 def fit(
     task: TrainingTask[Examples],
@@ -70,10 +76,13 @@ def fit(
     runtime: Runtime,
     output: Path,
     recipe: Settings,
+    *,
+    is_trained: bool = False,
 ) -> float:
     """Keeps the best model in `output` and returns its mean dev score.
 
     `recipe` identifies the configuration, so that a checkpoint is never resumed under another.
+    A network that `is_trained` already is kept as it is, unless an epoch beats it.
     """
     optimizer = _optimizer(task.network, schedule)
     peaks = [group["lr"] for group in optimizer.param_groups]
@@ -82,7 +91,20 @@ def fit(
     checkpoint = _Checkpoint(output / CHECKPOINT, recipe, task.network, optimizer)
     at = checkpoint.restore()
     console = Console(stderr=True, markup=False, soft_wrap=True)
-    while at.epoch < schedule.epochs and at.epoch - at.best_epoch < schedule.patience:
+
+    def keep_if_best(heading: str) -> None:
+        task.network.eval()
+        scores = task.dev_scores()
+        report = ", ".join(f"{name} {100 * score:.2f}" for name, score in scores.items())
+        console.print(f"{heading}; dev: {report}")
+        if (score := sum(scores.values()) / len(scores)) > max(at.best_score, _LEAST_SCORE):
+            at.best_score, at.best_epoch = score, at.epoch
+            task.save(output)
+        checkpoint.save(at)
+
+    if is_trained and at == _TrainingPosition():
+        keep_if_best("before training")
+    while at.epoch < schedule.epochs and not at.has_stalled(schedule.patience):
         batches = task.batches(random.Random(f"{schedule.seed} {at.epoch}"))
         task.network.train()
         began = saved = time.monotonic()
@@ -104,16 +126,16 @@ def fit(
                     saved = time.monotonic()
                     recent = torch.stack(losses[-50:]).mean()
                     console.print(f"{label}, step {at.step}/{len(batches)}: loss {recent:.4f}")
-        seconds = time.monotonic() - began
-        task.network.eval()
-        scores = task.dev_scores()
-        report = ", ".join(f"{name} {100 * score:.2f}" for name, score in scores.items())
-        console.print(f"{label} took {seconds:.0f} s; dev: {report}")
         at.epoch, at.step = at.epoch + 1, 0
-        if (score := sum(scores.values()) / len(scores)) > at.best_score:
-            at.best_score, at.best_epoch = score, at.epoch
-            task.save(output)
-        checkpoint.save(at)
+        keep_if_best(f"{label} took {time.monotonic() - began:.0f} s")
+    if at.best_score <= _LEAST_SCORE:
+        checkpoint.path.unlink()
+        raise UserError(
+            f"no epoch passed a dev F1 of {100 * _LEAST_SCORE:.0f}, so no model was saved; "
+            "give more labelled text or more `schedule.epochs`, or name a model in `start_from`"
+        )
+    if not at.best_epoch:
+        console.print("No epoch did better on dev, so the weights are those that it started from.")
     return at.best_score
 
 

@@ -14,12 +14,14 @@ from newslink.models.candidates.document import (
     DocumentNames,
     mentions_by_chunk,
 )
-from newslink.models.candidates.finder import CandidateFinder
+from newslink.models.candidates.finder import CandidateFinder, Candidates
+from newslink.models.candidates.setting import COUNTRY_KINDS
 from newslink.models.core.records import stable_id
 from newslink.models.core.settings import Settings
 from newslink.models.evaluation.answers import AnswerKey, is_partly_linked, read_redirects
 from newslink.models.formats.gold import GoldDocument, GoldMention, read_gold
 from newslink.models.kb import AliasMatch, Entity, KnowledgeBase, build_kb
+from newslink.models.kb.entities import without_qualifier
 from newslink.models.kb.locations import (
     SHIPPED_KBS,
     STARTER,
@@ -41,6 +43,7 @@ from newslink.models.text.chunks import ChunkedText, Chunker
 from newslink.models.text.language import language_of
 from newslink.models.text.names import name_key
 from newslink.models.text.windows import WordSpan
+from newslink.models.training.fine_tuning import model_folder
 from newslink.models.training.labelled import aligned_mentions
 from newslink.models.training.linking.translation import with_chinese_names
 from newslink.models.training.ner.teacher import names_by
@@ -115,14 +118,16 @@ def read_links(
     A dev set has the recognizer's spans alone, as in use, or the gold ones if there is none.
     """
     documents = read_gold(locate(source.path, data))[: source.limit]
-    recognizer = source.recognizer or recognizer
+    named_recognizer = source.recognizer or recognizer
+    tagger = model_folder(named_recognizer) if named_recognizer else None
     complete = not (is_partly_linked(documents) if source.partial is None else source.partial)
     training = isinstance(source, LinkTrainingData)
     texts = [chunker.split(document.text) for document in documents]
     found: list[list[WordSpan]] = [[] for _ in texts]
-    if recognizer and not (training and complete):
+    is_typed = all(mention.type for document in documents for mention in document.mentions)
+    if tagger and not (training and complete and is_typed):
         passages = [(text.words.texts, text.words.gaps) for text in texts]
-        found = names_by(Path(recognizer), passages, runtime)
+        found = names_by(tagger, passages, runtime)
     kb = _CachedKb(_open_kb(source.kb, source.counts, data))
     rows = list(zip(documents, texts, found, strict=True))
     if isinstance(source, LinkTrainingData) and source.chinese_names_from:
@@ -136,7 +141,8 @@ def read_links(
     examples, whole, links = [], [], 0
     for document, text, names in rows:
         profile = profiles().get(lang := language_of(document.text, document.lang))
-        if profile and recognizer and _is_shipped(recognizer):
+        # The span rules apply to the shipped recognizers alone.
+        if profile and tagger and tagger.resolve().is_relative_to(SHIPPED.resolve()):
             context = SpanContext(text.text, text.words, profile, shared_finder.known)
             names = apply_span_rules(context, trim_spans(text.words, names))
         gold = {
@@ -147,25 +153,24 @@ def read_links(
         labelled = dict(
             _training_answers(gold, names) if training else _dev_answers(gold, names, complete)
         )
-        labelled = labelled if recognizer or training else gold
+        labelled = labelled if tagger or training else gold
         counted = source.path in source.counts
         finder = CandidateFinder(_HeldOut(kb, document)) if counted else shared_finder
         spans = sorted(labelled, key=lambda span: span.start)
         cues = profile.cues if profile else Cues()
         named = DocumentNames.of(text, names_of(text, spans), finder, cues)
-        whole.append(
-            LabelledNames(text.text, lang, cues, named, [labelled[span] for span in spans])
-        )
+        own = [labelled[span] for span in spans]
+        if training:
+            titles = {span[:2]: m.entity_id for span, m in aligned_mentions(document, text.words)}
+            for index, (span, offered) in enumerate(zip(spans, named.by_name, strict=True)):
+                if _is_doubtful(span, titles.get(span[:2]), own[index], offered, complete):
+                    own[index] = UNLABELLED
+        whole.append(LabelledNames(text.text, lang, cues, named, own))
         answers = iter(whole[-1].answers)
         for mentions in mentions_by_chunk(text, named):
-            own = [next(answers) for _ in mentions.names]
-            examples.append(Example(text, mentions, linker_input(mentions), own, complete))
+            of_chunk = [next(answers) for _ in mentions.names]
+            examples.append(Example(text, mentions, linker_input(mentions), of_chunk, complete))
     return LinkSet(examples, whole, links)
-
-
-def _is_shipped(recognizer: str) -> bool:
-    """The span rules apply to those alone."""
-    return Path(recognizer).resolve().is_relative_to(SHIPPED.resolve())
 
 
 def _answer(mention: GoldMention, key: AnswerKey, kb: Lookup | None) -> str:
@@ -176,6 +181,29 @@ def _answer(mention: GoldMention, key: AnswerKey, kb: Lookup | None) -> str:
     # The KB lacks this title. If it has it as an alias, the entity may just have been renamed, so
     # the mention is not taught as NIL.
     return UNLABELLED if kb and kb.matches(name_key(mention.entity_id), 1) else NIL
+
+
+def _is_doubtful(
+    span: WordSpan, title: str | None, answer: str, offered: Candidates, complete: bool
+) -> bool:
+    """Whether a link that no candidate matches would be wrongly taught as NIL.
+
+    The KB may have the thing under a title with another qualifier, or under none. And hypertext
+    often leads from a country's name to its people, its army or its history.
+    """
+    entities = offered.entities
+    if not title or span.entity_type == "PER" or any(one.id == answer for one in entities):
+        return False
+    if not complete and entities and entities[0].facts.kind in COUNTRY_KINDS:
+        return True
+    bare = _bare_title(title)
+    alike = [one for one in entities if _bare_title(one.name) == bare]
+    is_unqualified = bare == name_key(title)
+    return answer == NIL and any(not one.wikipedia or is_unqualified for one in alike)
+
+
+def _bare_title(title: str) -> str:
+    return name_key(without_qualifier(title).partition(", ")[0])
 
 
 def _typed(spans: Iterable[WordSpan], names: list[WordSpan]) -> list[WordSpan]:

@@ -5,11 +5,11 @@ import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import torch
-from pydantic import Field
+from pydantic import Field, model_validator
 from torch import Tensor, nn
 
 from newslink.models.core.settings import Settings
@@ -17,6 +17,7 @@ from newslink.models.ranking.batch import collate
 from newslink.models.ranking.config import Calibration, LinkerConfig
 from newslink.models.ranking.entity_vectors import EntityVectors
 from newslink.models.ranking.linker import Linker
+from newslink.models.registry.model_folder import read_card
 from newslink.models.registry.weights import save_model, trained_weights, warm_start
 from newslink.models.resolution.calibration import DEFAULT_MIN_LINK_SCORE, link_scores
 from newslink.models.resolution.ranked_names import RankedNames
@@ -25,6 +26,7 @@ from newslink.models.runtime.device import Runtime
 from newslink.models.text.chunks import Chunker
 from newslink.models.training.batching import random_batches
 from newslink.models.training.cached_encoder import CachedEncoder
+from newslink.models.training.fine_tuning import check_dev_size, model_folder, with_inherited_model
 from newslink.models.training.linking import losses as link_losses
 from newslink.models.training.linking.calibration import Outcome, fit_calibration
 from newslink.models.training.linking.data import (
@@ -57,15 +59,22 @@ class LinkerRecipe(Settings):
     # A trained linker whose weights training starts from. It may lack some features or layers.
     start_from: str | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _inherit(cls, settings: Any) -> Any:
+        return with_inherited_model(settings, "linker")
+
 
 def train_linker(recipe: LinkerRecipe, data: Path, output: Path, runtime: Runtime) -> float:
     runtime = runtime.for_training(recipe.model.encoder)
     torch.manual_seed(recipe.schedule.seed)
     task = _LinkerTask(recipe, data, runtime)
-    return fit(task, recipe.schedule, runtime, output, recipe)
+    return fit(task, recipe.schedule, runtime, output, recipe, is_trained=bool(recipe.start_from))
 
 
 _TEXTS_TO_IMITATE = 12_000
+# Fewer hold too few of the rare mistakes that high scores must allow for.
+_LEAST_NAMES_TO_CALIBRATE = 800
 
 
 class _Drawn(NamedTuple):
@@ -87,7 +96,7 @@ class _LinkerTask:
         self.network: nn.Module = self.linker.network
         untrained = set(trained_weights(self.network))
         if recipe.start_from:
-            untrained = warm_start(Path(recipe.start_from), self.network)
+            untrained = warm_start(model_folder(recipe.start_from), self.network)
         runtime.prepare(self.network, training=True)
         if recipe.model.encoder.tuning == "frozen":
             identity = recipe.model.model_dump_json(include={"encoder", "attention_window"})
@@ -99,9 +108,16 @@ class _LinkerTask:
         def read(source: LinkData) -> LinkSet:
             return read_links(source, data, chunker, recipe.recognizer, runtime)
 
-        self.train = [(source, read(source)) for source in recipe.train]
         self.dev = [(source, read(source)) for source in recipe.dev]
+        answers = [a for _, links in self.dev for one in links.documents for a in one.answers]
+        labelled = len(answers) - answers.count(UNLABELLED)
+        check_dev_size(recipe.start_from, labelled)
+        self.train = [(source, read(source)) for source in recipe.train]
         self.calibration = Calibration()
+        self._keeps_calibration = bool(recipe.start_from) and labelled < _LEAST_NAMES_TO_CALIBRATE
+        if recipe.start_from:
+            start = read_card(model_folder(recipe.start_from)).config
+            self.calibration = LinkerConfig.model_validate(start).calibration
         bag_of_words = self.linker.network.bag_of_words
         if bag_of_words and any(name.startswith("bag_of_words.") for name in untrained):
             examples = [one for _, links in self.train for one in links.examples]
@@ -178,7 +194,8 @@ class _LinkerTask:
     def dev_scores(self) -> dict[str, float]:
         """Also fits the calibration, which `save` stores."""
         outcomes = [[*self._outcomes(links)] for _, links in self.dev]
-        self.calibration = fit_calibration(outcomes, [source.weight for source, _ in self.dev])
+        if not self._keeps_calibration:
+            self.calibration = fit_calibration(outcomes, [source.weight for source, _ in self.dev])
         scores = {}
         for (source, links), own in zip(self.dev, outcomes, strict=True):
             linked = [

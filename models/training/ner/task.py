@@ -4,9 +4,10 @@ import random
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 from torch import Tensor, nn
 
 from newslink.models.core.errors import UserError
@@ -22,6 +23,7 @@ from newslink.models.text.windows import cover
 from newslink.models.text.words import Gap, break_before
 from newslink.models.training.batching import random_batches
 from newslink.models.training.cached_encoder import CachedEncoder
+from newslink.models.training.fine_tuning import check_dev_size, model_folder, with_inherited_model
 from newslink.models.training.labelled import LabelledWords, label_words
 from newslink.models.training.loop import Schedule, fit
 from newslink.models.training.ner.augment import Augmentation, NamePool, augment
@@ -56,6 +58,11 @@ class NerRecipe(Settings):
     # A pattern for what the data or a teacher labels and is no name, such as a weekday.
     never_names: re.Pattern[str] | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _inherit(cls, settings: Any) -> Any:
+        return with_inherited_model(settings, "ner")
+
 
 @dataclass(frozen=True)
 class _TaggedWindow:
@@ -67,7 +74,7 @@ def train_ner(recipe: NerRecipe, data: Path, output: Path, runtime: Runtime) -> 
     runtime = runtime.for_training(recipe.model.encoder)
     torch.manual_seed(recipe.schedule.seed)
     task = _NerTask(recipe, data, runtime)
-    return fit(task, recipe.schedule, runtime, output, recipe)
+    return fit(task, recipe.schedule, runtime, output, recipe, is_trained=bool(recipe.start_from))
 
 
 class _NerTask:
@@ -77,12 +84,15 @@ class _NerTask:
 
         self.recipe = recipe
         self.dev = [(source, read(source.path, source.limit)) for source in recipe.dev]
+        check_dev_size(recipe.start_from, sum(len(one.spans) for _, own in self.dev for one in own))
         self.train = []
-        types: dict[str, set[str]] = {}
+        # A type that the new data happens to lack keeps its place among the trained weights.
+        inherited = recipe.model.heads if recipe.start_from else {}
+        types = {head: set(own) for head, own in inherited.items()}
         for source in recipe.train:
             documents = read(source.path, source.limit)
             if source.teacher:
-                teach(Path(source.teacher), source.teacher_head, documents, runtime)
+                teach(model_folder(source.teacher), source.teacher_head, documents, runtime)
             if recipe.never_names:
                 for document in documents:
                     document.drop(recipe.never_names)
@@ -98,7 +108,7 @@ class _NerTask:
         self.recognizer = Recognizer(recipe.model.model_copy(update={"heads": heads}), runtime)
         self.network: nn.Module = self.recognizer.network
         if recipe.start_from:
-            warm_start(Path(recipe.start_from), self.network)
+            warm_start(model_folder(recipe.start_from), self.network)
         runtime.prepare(self.network, training=True)
         self.frozen = recipe.model.encoder.tuning == "frozen"
         if self.frozen:

@@ -8,6 +8,7 @@ import torch
 from newslink.models import Annotator, ModelOptions, UserError
 from newslink.models.runtime.device import Runtime
 from newslink.models.training import loop
+from newslink.models.training.linking.data import LinkData
 from newslink.models.training.linking.task import LinkerRecipe, train_linker
 from newslink.models.training.ner.task import NerRecipe, train_ner
 from newslink.models.training.recipes import read_recipe
@@ -132,3 +133,51 @@ def test_a_misspelt_setting_is_named(pytestconfig):
     assert not read_recipe(NerRecipe, path, ["model.crf=false"]).model.crf
     with pytest.raises(UserError, match=r"model\.cfr"):
         read_recipe(NerRecipe, path, ["model.cfr=false"])
+
+
+def write_gold(path, texts):
+    with path.open("w") as file:
+        for text, name, entity in texts:
+            span = {"start": text.index(name), "end": text.index(name) + len(name)}
+            mention = span | {"type": "LOC", "entity_id": entity}
+            print(json.dumps({"text": text, "mentions": [mention]}), file=file)
+
+
+def test_fine_tuning_on_a_few_wrong_examples_keeps_the_shipped_linker(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "kb.csv").write_text("id,name,type\nLima,Lima,LOC\n")
+    write_gold(tmp_path / "train.jsonl", [("It rained in Lima.", "Lima", None)] * 8)
+    write_gold(tmp_path / "dev.jsonl", [("She flew to Lima.", "Lima", "Lima")] * 200)
+    sources = {key: [{"path": f"{key}.jsonl", "kb": "kb.csv"}] for key in ("train", "dev")}
+    recipe = LinkerRecipe(start_from="linker-en", schedule={"epochs": 1}, **sources)
+    train_linker(recipe, tmp_path, tmp_path / "tuned", RUNTIME)
+    shipped, tuned = (
+        [
+            m.link_score
+            for m in Annotator.load(kb="kb.csv", precision="fp32", **own).annotate("He left Lima.")
+        ]
+        for own in ({}, {"link_models": (("en", "tuned"),)})
+    )
+    assert tuned == pytest.approx(shipped, abs=0.01) and shipped[0]
+
+    too_few = recipe.model_copy(update={"dev": (LinkData(path="train.jsonl", kb="kb.csv"),)})
+    with pytest.raises(UserError, match="have 8 labelled names"):
+        train_linker(too_few, tmp_path, tmp_path / "refused", RUNTIME)
+    assert not (tmp_path / "refused").exists()
+
+
+def test_a_shipped_recognizer_keeps_the_types_that_new_data_lacks(tmp_path):
+    write_gold(tmp_path / "gold.jsonl", [("She flew to Lima.", "Lima", None)] * 200)
+    sources = {"train": [{"path": "gold.jsonl", "limit": 4}], "dev": [{"path": "gold.jsonl"}]}
+    recipe = NerRecipe(start_from="ner-en-fast", schedule={"epochs": 1}, **sources)
+    assert train_ner(recipe, tmp_path, tmp_path / "tuned", RUNTIME) == 1
+    card = json.loads((tmp_path / "tuned/model.json").read_text())
+    assert card["config"]["heads"] == {"default": ["LOC", "MISC", "ORG", "PER"]}
+
+
+def test_a_model_that_has_learnt_nothing_is_not_saved(data, tmp_path):
+    recipe = recipe_for(NerRecipe, build_encoder(tmp_path / "encoder"), {})
+    idle = loop.Schedule(epochs=1, learning_rate=1e-9, encoder_learning_rate=1e-9)
+    with pytest.raises(UserError, match="no model was saved"):
+        train_ner(recipe.model_copy(update={"schedule": idle}), data, tmp_path / "ner", RUNTIME)
+    assert list((tmp_path / "ner").iterdir()) == []
