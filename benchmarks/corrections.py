@@ -50,7 +50,7 @@ def time_pins(path: Path, items: list[RecognizedDocument]) -> None:
     with KnowledgeBase.open(path) as kb:
         finder, start = CorrectionFinder(kb), time.process_time()
         no_names = DocumentNames([], {}, {})
-        found = sum(len(finder.find(item.body, no_names, False).pinned) for item in items)
+        found = sum(len(finder.find(item.body, no_names, "", False).pinned) for item in items)
         each = (time.process_time() - start) / len(items) * 1000
         print(f"{len(kb.corrections.pins):,} pins: {each:.3f} ms an article, {found:,} matches")
 

@@ -237,8 +237,9 @@ class Annotator:
         ranked = RankedNames(
             body.text, cues, found, item.probabilities, look_alikes, self.kb.is_own
         )
-        corrections = self._corrections.find(body, found, item.spans_are_given)
-        decided = decide(apply_link_rules(ranked), corrections, scorer, item.document.doc_id)
+        doc_id = item.document.doc_id
+        corrections = self._corrections.find(body, found, doc_id, item.spans_are_given)
+        decided = decide(apply_link_rules(ranked), corrections, scorer, doc_id)
         return AnnotatedDocument(
             document=item.document,
             lang=item.lang,

@@ -33,6 +33,8 @@ MAX_CANDIDATES = 30
 # The rest of the room is for the candidates of longer names in the article.
 _MAX_OWN_CANDIDATES = MAX_CANDIDATES - 4
 _MAX_ALIAS_MATCHES = 16
+# Of the entities whose names hold a mention's words, the less popular are almost never meant.
+_MAX_CONTAINING = 8
 # How many of a name's senses are searched for those that fit the article.
 _MAX_SENSES = 300
 
@@ -159,7 +161,7 @@ class CandidateFinder:
                 add_aliases(self._kb.matches(alias, 4), Column.TRIMMED_ALIAS)
             if not rows:
                 add_aliases(self._national_bodies(key), Column.TRIMMED_ALIAS)
-            for entity in self._kb.containing(key, MAX_CANDIDATES - 10):
+            for entity in self._kb.containing(key, _MAX_CONTAINING * (1 if rows else 2)):
                 if entity.id in rows or len(rows) < _MAX_OWN_CANDIDATES:
                     row(entity)[Column.NAME_CONTAINS_MENTION] = 1
         for entity, values in rows.values() if regions else ():

@@ -4,7 +4,7 @@ import itertools
 import math
 import statistics
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -31,6 +31,31 @@ class Prediction(NamedTuple):
     link_score: float | None
 
 
+class Mistake(NamedTuple):
+    document: str
+    start: int
+    end: int
+    name: str
+    cause: str
+    # A type for the recognizer, and an entity for the linker.
+    expected: str | None
+    found: str | None
+
+
+def _mistake(
+    document: GoldDocument,
+    span: tuple[int, int],
+    cause: str,
+    expected: str | None,
+    found: str | None,
+) -> Mistake:
+    return Mistake(document.id, *span, document.text[slice(*span)], cause, expected, found)
+
+
+def _causes(mistakes: Iterable[Mistake]) -> dict[str, int]:
+    return dict(Counter(one.cause for one in mistakes).most_common())
+
+
 def _rates(right: int, predicted: int, gold: int) -> dict[str, Any]:
     return {
         "precision": right / max(1, predicted),
@@ -51,21 +76,23 @@ def score_recognition(
 ) -> dict[str, Any]:
     """Span and type must both be exact."""
     right = 0
-    errors: Counter[str] = Counter()
+    mistakes = []
     for document, found in zip(documents, predictions, strict=True):
         types = {(one.start_char, one.end_char): one.entity_type for one in found}
         for mention in document.mentions:
-            if (mention.start, mention.end) not in types:
-                errors["wrong_span" if any(_overlaps(p, mention) for p in found) else "missed"] += 1
-            elif types[mention.start, mention.end] != mention.type:
-                errors["wrong_type"] += 1
+            if (span := (mention.start, mention.end)) not in types:
+                cause = "wrong_span" if any(_overlaps(p, mention) for p in found) else "missed"
+                mistakes.append(_mistake(document, span, cause, mention.type, None))
+            elif types[span] != mention.type:
+                mistakes.append(_mistake(document, span, "wrong_type", mention.type, types[span]))
             else:
                 right += 1
-        errors["spurious"] += sum(
-            not any(_overlaps(p, m) for m in document.mentions) for p in found
-        )
+        for one in found:
+            if not any(_overlaps(one, mention) for mention in document.mentions):
+                mistakes.append(_mistake(document, one[:2], "spurious", None, one.entity_type))
     gold = sum(len(document.mentions) for document in documents)
-    return _rates(right, sum(map(len, predictions)), gold) | {"errors": dict(errors.most_common())}
+    rates = _rates(right, sum(map(len, predictions)), gold)
+    return rates | {"errors": _causes(mistakes), "mistakes": mistakes}
 
 
 class _Link(NamedTuple):
@@ -84,8 +111,8 @@ class _LinkTally:
     links_on_gold_spans: int = 0
     links: list[_Link] = field(default_factory=list)
     commonest_sense: list[bool] = field(default_factory=list)
-    missed: Counter[str] = field(default_factory=Counter)
-    false: Counter[str] = field(default_factory=Counter)
+    missed: list[Mistake] = field(default_factory=list)
+    false: list[Mistake] = field(default_factory=list)
 
 
 def score_linking(
@@ -124,8 +151,10 @@ def score_linking(
         "recall_of_all_gold_links": right / max(1, tally.gold_links),
         "precision_on_gold_spans": right / max(1, tally.links_on_gold_spans),
         "commonest_sense_f1": _rates(senses_right, senses_given, tally.counted)["f1"],
-        "missed_links": dict(tally.missed.most_common()),
-        "false_links": dict(tally.false.most_common()),
+        "missed_links": _causes(tally.missed),
+        "false_links": _causes(tally.false),
+        # A wrong entity is both a missed link and a false one.
+        "mistakes": [*{one[:3]: one for one in (*tally.false, *tally.missed)}.values()],
         "by_threshold": by_threshold,
         "by_type": {
             kind: _reliability([link for link in tally.links if kind in ("all", link.entity_type)])
@@ -184,17 +213,22 @@ class _LinkScorer:
             self.tally.gold_links += mention.entity_id is not None
             if answer := answers[mention.start, mention.end]:
                 offered = candidates[name_key(document.text[mention.start : mention.end])]
-                self._add_answer(mention, answer, offered, found)
+                self._add_answer(document, mention, answer, offered, found)
         for one in found:
             touched = [m.has_link_label for m in document.mentions if _overlaps(one, m)]
             if any(touched) or not (touched or self._partial):
-                self._add_prediction(one, document.text, answers, touches=bool(touched))
+                self._add_prediction(one, document, answers, touches=bool(touched))
 
     def _label(self, entity: Entity) -> str:
         return self._key.title_of(entity) if self._by_title else entity.id
 
     def _add_answer(
-        self, mention: GoldMention, answer: str, offered: Candidates, found: Sequence[Prediction]
+        self,
+        document: GoldDocument,
+        mention: GoldMention,
+        answer: str,
+        offered: Candidates,
+        found: Sequence[Prediction],
     ) -> None:
         is_in_kb = not self._by_title or self._key.has_title(answer)
         is_candidate = answer in map(self._label, offered.entities)
@@ -213,13 +247,14 @@ class _LinkScorer:
             cause = "not_a_candidate"
         else:
             cause = "wrong_entity" if linked[0] else "left_nil"
-        self.tally.missed[cause] += 1
+        span, given = (mention.start, mention.end), linked[0] if linked else None
+        self.tally.missed.append(_mistake(document, span, cause, answer, given))
 
     def _add_prediction(
-        self, one: Prediction, text: str, answers: _Answers, *, touches: bool
+        self, one: Prediction, document: GoldDocument, answers: _Answers, *, touches: bool
     ) -> None:
         tally, span = self.tally, (one.start_char, one.end_char)
-        if senses := self._kb.matches(name_key(text[one.start_char : one.end_char]), 1):
+        if senses := self._kb.matches(name_key(document.text[slice(*span)]), 1):
             tally.commonest_sense.append(self._label(senses[0].entity) == answers.get(span))
         if one.entity_id is None:
             return
@@ -227,9 +262,11 @@ class _LinkScorer:
         tally.links.append(_Link(one.link_score or 0.0, is_right, one.entity_type))
         tally.links_on_gold_spans += span in answers
         if span not in answers:
-            tally.false["wrong_span" if touches else "not_a_name"] += 1
-        elif not is_right:
-            tally.false["wrong_entity" if answers[span] else "should_be_nil"] += 1
+            cause = "wrong_span" if touches else "not_a_name"
+        else:
+            cause = "wrong_entity" if answers[span] else "should_be_nil"
+        if not is_right:
+            tally.false.append(_mistake(document, span, cause, answers.get(span), one.entity_id))
 
 
 def _gold_candidates(document: GoldDocument, finder: CandidateFinder) -> dict[str, Candidates]:

@@ -1,13 +1,7 @@
 """Knowledge bases: entities and their names, on disk and shared by memory mapping."""
 
-from newslink.models.kb.build import (
-    BuildReport,
-    add_entities,
-    block_alias,
-    build_kb,
-    pin_alias,
-    remove_entities,
-)
+from newslink.models.kb.build import BuildReport, add_entities, build_kb
+from newslink.models.kb.curation import block_alias, pin_alias, remove_entities
 from newslink.models.kb.entities import AliasMatch, Entity
 from newslink.models.kb.facts import NO_FACTS, Facts
 from newslink.models.kb.knowledge_base import KnowledgeBase

@@ -1,4 +1,4 @@
-"""Builds a KB, and changes one by laying a small segment over it."""
+"""Builds a KB from its sources, and adds sources to one."""
 
 import contextlib
 import functools
@@ -9,24 +9,21 @@ from pathlib import Path
 
 from newslink.models.core.errors import UserError
 from newslink.models.formats.gold import read_gold
-from newslink.models.formats.lines import is_utf8
+from newslink.models.kb.change import changing, check_corrections, laying_over
 from newslink.models.kb.comparison import MAX_LIST_ENTITIES, compare_sources
 from newslink.models.kb.entities import Alias, EntityRecord, register_ids
 from newslink.models.kb.entity_files import Columns, check_columns, read_entity_file
-from newslink.models.kb.entity_rows import MAX_NAME_CHARACTERS
 from newslink.models.kb.knowledge_base import KnowledgeBase
-from newslink.models.kb.locations import SHIPPED_KBS, local_path, source_path
+from newslink.models.kb.locations import local_path, source_path
 from newslink.models.kb.pool import DuplicateIdError, EntityPool
 from newslink.models.kb.priors import leading_popularities, with_counts
 from newslink.models.kb.review import LookAlike, listed, write_review
+from newslink.models.kb.rulings import NEW_ID_PREFIX, Ruling, in_force
 from newslink.models.kb.same_entities import same_entities
-from newslink.models.kb.segment import Segment, write_segment
+from newslink.models.kb.segment import write_segment
 from newslink.models.kb.tables import place_word
-from newslink.models.kb.versions import publish, read_manifest, share_segment, writing
-from newslink.models.text.names import name_key, written_form
+from newslink.models.kb.versions import is_kb, publish, writing
 
-# A last segment below this size is rewritten by the next change, so that segments stay few.
-_SMALL_SEGMENT = 10_000
 _NO_SOURCE = "name at least one source of entities"
 
 
@@ -50,8 +47,9 @@ def build_kb(
     counts: Sequence[str | Path] = (),
     columns: Columns = (),
 ) -> BuildReport:
-    """Builds from shipped KBs, entity files and built KBs. A KB at `output` is replaced.
+    """Builds from shipped KBs, entity files and built KBs.
 
+    A KB at `output` is replaced, but for its rulings and the entities that they made.
     `columns` are pairs of a field and the entity files' column that holds it.
     """
     paths = [source_path(source) for source in sources]
@@ -70,10 +68,14 @@ def build_kb(
                 _count_names(pool, paths, sizes, scale_of=model)
         elif len(paths) > 1:
             pool.unify_popularity()
-        merged = _merge_in_turn(pool, 2, len(paths))
+        rulings, made = _rulings_to_keep(paths, kb)
+        sizes.append(pool.load(0, enumerate(made)))
+        merged = _merge_in_turn(pool, 1 if made else 2, len(paths))
         records = _with_gold_counts(pool.records(), gold)
-        digest = write_segment(scratch / "segment", records, counts_all_names=bool(counted))
-        _check_corrections([], scratch / "segment")
+        digest = write_segment(
+            scratch / "segment", records, rulings=rulings, counts_all_names=bool(counted)
+        )
+        check_corrections([], scratch / "segment")
         version = publish(kb, [], scratch / "segment", digest)
         look_alikes, review_file = _review(kb, own_ids, paths)
     return BuildReport(
@@ -90,7 +92,7 @@ def _build_over(
     base: Path, paths: Sequence[Path], kb: Path, gold: dict[str, Counter[str]], columns: Columns
 ) -> BuildReport:
     """Shares the base's large first segment, and writes only what the other sources change."""
-    with _laying_over(base, kb) as change:
+    with laying_over(base, kb) as change:
         known, pool = change.kb, change.pool
         sizes = _load_all(pool, paths, columns)
         own_ids = compare_sources(pool, paths, sizes, change.scratch, known)
@@ -99,6 +101,8 @@ def _build_over(
         for record in pool.records():
             changed.update(old.id for _, _, old in same_entities(known, record))
         pool.load(0, enumerate(map(change.record, sorted(changed))))
+        change.rulings, made = _rulings_to_keep([base, *paths], kb)
+        sizes.append(pool.load(0, enumerate(one for one in made if not known.get(one.id))))
         merged = _merge_in_turn(pool, 1, len(paths))
         entities = known.count_entities() + sum(sizes) - merged
         change.fold(changed, keep=1)
@@ -121,7 +125,7 @@ def add_entities(
     paths = [source_path(source) for source in sources]
     if not paths:
         raise UserError(_NO_SOURCE)
-    with _changing(kb) as change:
+    with changing(kb) as change:
         sizes = _load_all(change.pool, paths, columns)
         own_ids = compare_sources(change.pool, paths, sizes, change.scratch, change.kb)
         if change.kb.counts_all_names:
@@ -147,39 +151,19 @@ def add_entities(
     )
 
 
-def remove_entities(kb: str | Path, entity_ids: Sequence[str]) -> str:
-    """Returns the new version."""
-    with _changing(kb) as change:
-        return change.commit(hidden=[change.record(entity_id).id for entity_id in entity_ids])
-
-
-def block_alias(kb: str | Path, entity_id: str, alias: str, *, blocked: bool = True) -> str:
-    """Stops one name from leading to one entity, or allows it again. Returns the new version."""
-    key = name_key(alias)
-    with _changing(kb) as change:
-        record = change.record(entity_id)
-        others = tuple(text for text in record.blocked if name_key(text) != key)
-        if not blocked and others == record.blocked:
-            raise UserError(f"{alias!r} is not blocked for {entity_id!r}")
-        if blocked and (pins := [text for text in record.curation.pinned if name_key(text) == key]):
-            raise UserError(f"{pins[0]!r} is pinned to {entity_id!r}; unpin it first")
-        changed = record._replace(blocked=(*others, alias) if blocked else others)
-        change.pool.load(1, [(0, changed)])
-        return change.commit(hidden=[entity_id])
-
-
-def pin_alias(kb: str | Path, entity_id: str, alias: str, *, pinned: bool = True) -> str:
-    """Makes a name, as written, always link to one entity, or stops that. Returns the version."""
-    if len(alias) > MAX_NAME_CHARACTERS or not is_utf8(alias):
-        raise UserError(f"a pinned name must be text of up to {MAX_NAME_CHARACTERS} characters")
-    form = written_form(alias)
-    with _changing(kb) as change:
-        record = change.record(entity_id)
-        others = tuple(text for text in record.curation.pinned if written_form(text) != form)
-        if not pinned and others == record.curation.pinned:
-            raise UserError(f"{alias!r} is not pinned to {entity_id!r}")
-        change.pool.load(1, [(0, record.curated(pinned=(*others, alias) if pinned else others))])
-        return change.commit(hidden=[entity_id])
+def _rulings_to_keep(sources: Sequence[Path], kb: Path) -> tuple[list[Ruling], list[EntityRecord]]:
+    """Those of the sources and of the KB that is replaced, with the entities that they made."""
+    rulings: list[Ruling] = []
+    for path in filter(is_kb, sources):
+        with KnowledgeBase.open(path) as source:
+            rulings += source.rulings
+    made: list[EntityRecord] = []
+    # A damaged KB must not stand in the way of the build that mends it.
+    with contextlib.suppress(UserError), KnowledgeBase.open(kb) as replaced:
+        rulings += replaced.rulings
+        ids = {one.entity_id for one in rulings if one.entity_id.startswith(NEW_ID_PREFIX)}
+        made = [record for entity_id in sorted(ids) for record in replaced.find("id", entity_id)]
+    return in_force(rulings), made
 
 
 def _what_survives_replacement(old: EntityRecord, new: EntityRecord) -> EntityRecord:
@@ -208,77 +192,12 @@ def _are_siblings(kb: KnowledgeBase, record: EntityRecord, field: str, value: st
     return any(getattr(old, field) == value for old in olds)
 
 
-@dataclass
-class _Change:
-    path: Path
-    scratch: Path
-    kb: KnowledgeBase
-    pool: EntityPool
-    kept: list[Segment]
-    """The segments that the new one will lie over."""
-
-    def record(self, entity_id: str) -> EntityRecord:
-        if not (found := self.kb.find("id", entity_id)):
-            current = self.kb.current_id(entity_id)
-            hint = "" if current == entity_id else f"; {current!r} has replaced it"
-            raise UserError(f"{self.path} has no entity with the id {entity_id!r}{hint}")
-        return found[0]
-
-    def commit(self, hidden: Iterable[str]) -> str:
-        """Publishes the pool's entities as the last segment."""
-        hidden = set(hidden)
-        if len(self.kept) > 1 and self.kept[-1].size < _SMALL_SEGMENT:
-            self.fold(hidden, keep=len(self.kept) - 1)
-        return self.publish(self.pool.records(), hidden)
-
-    def fold(self, hidden: set[str], keep: int) -> None:
-        """Moves all but the first `keep` segments into the pool, and what they hide to `hidden`."""
-        while len(self.kept) > keep:
-            last = self.kept.pop()
-            self.pool.load(0, enumerate(old for old in last.records() if old.id not in hidden))
-            hidden.update(last.hidden())
-
-    def publish(self, records: Iterable[EntityRecord], hidden: set[str]) -> str:
-        segment = self.scratch / "segment"
-        digest = write_segment(segment, records, hidden)
-        _check_corrections(self.kept, segment)
-        for old in self.kept:
-            share_segment(old.path, self.path, self.scratch)
-        return publish(self.path, [old.path.stem for old in self.kept], segment, digest)
-
-
-def _check_corrections(kept: Sequence[Segment], new: Path) -> None:
-    """Reads the coming version's corrections, which refuses a name that is pinned twice."""
-    with contextlib.closing(Segment(new)) as segment:
-        _ = KnowledgeBase("", [*kept, segment]).corrections
-
-
 def _review(
     kb: Path, own_ids: Sequence[str], sources: Sequence[Path]
 ) -> tuple[tuple[LookAlike, ...], Path | None]:
     with KnowledgeBase.open(kb) as built:
         found = listed(built, own_ids)
         return found, write_review(built, kb, sources) if found else None
-
-
-def _changing(kb: str | Path) -> contextlib.AbstractContextManager[_Change]:
-    if kb in SHIPPED_KBS:
-        raise UserError(
-            f"the {kb} KB cannot be changed; copy it with `newslink kb build {kb} --output KB`"
-        )
-    path = local_path(kb)
-    read_manifest(path)
-    return _laying_over(path, path)
-
-
-@contextlib.contextmanager
-def _laying_over(base: Path, kb: Path) -> Iterator[_Change]:
-    with (
-        writing(kb) as scratch,
-        KnowledgeBase.open(base) as current,
-        contextlib.closing(EntityPool(scratch / "pool")) as pool,
-    ):
-        yield _Change(kb, scratch, current, pool, list(current.segments))
 
 
 def _counts_all_names(source: Path) -> bool:

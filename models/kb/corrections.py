@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from newslink.models.core.errors import UserError
 from newslink.models.kb.entities import LIKELY, EntityRecord
+from newslink.models.kb.rulings import Ruling
 from newslink.models.text.names import name_key, written_form
 
 
@@ -23,9 +24,11 @@ class Corrections:
     look_alikes: dict[str, tuple[str, ...]] = field(default_factory=dict)
     # By an earlier entity's id: the user's entity that answers to its names too.
     stand_ins: dict[str, str] = field(default_factory=dict)
+    # By an article's id, or "" for all articles, and then by a name's key.
+    rulings: dict[str, dict[str, list[Ruling]]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, records: Iterable[EntityRecord]) -> "Corrections":
+    def of(cls, records: Iterable[EntityRecord], rulings: Iterable[Ruling]) -> "Corrections":
         found = cls()
         for record in records:
             for name in record.blocked:
@@ -41,8 +44,25 @@ class Corrections:
             found.current_ids.update(dict.fromkeys(record.curation.former_ids, record.id))
             if record.curation.look_alikes:
                 found.scores[record.id] = record.curation.scored()
+        for ruling in rulings:
+            today = found.current_ids.get(ruling.entity_id, ruling.entity_id)
+            found._follow(ruling._replace(entity_id=today))
         found._weigh_look_alikes()
         return found
+
+    def _follow(self, ruling: Ruling) -> None:
+        verdict, name, entity_id, doc_id = ruling
+        if verdict == "same" and name not in self.current_ids:
+            # The KB was built again without the merge. Its mentions still go to the one entity.
+            self.scores[entity_id] = {name: 1.0}
+        elif ruling.is_about_entities:
+            self.scores.get(entity_id, {}).pop(name, None)
+        elif verdict == "pin":
+            self.pins[written_form(name)] = entity_id
+        else:
+            if ruling.is_block and not doc_id:
+                self.blocks[ruling.key].add(entity_id)
+            self.rulings.setdefault(doc_id, {}).setdefault(ruling.key, []).append(ruling)
 
     def _weigh_look_alikes(self) -> None:
         best: dict[str, float] = {}

@@ -12,6 +12,7 @@ from newslink.models.core.errors import UserError
 from newslink.models.kb.corrections import Corrections
 from newslink.models.kb.entities import AliasMatch, Entity, EntityRecord
 from newslink.models.kb.facts import IDENTIFIERS
+from newslink.models.kb.rulings import Ruling
 from newslink.models.kb.segment import Segment, match_if_unblocked
 from newslink.models.kb.versions import read_manifest, segment_path
 
@@ -110,6 +111,11 @@ class KnowledgeBase:
                 return entity
         return None
 
+    def ids_in_any_case(self, entity_id: str) -> list[str]:
+        """It reads every id, and folds only ASCII letters."""
+        found = {one for segment in self.segments for one in segment.ids_in_any_case(entity_id)}
+        return sorted(filter(self.get, found))
+
     def is_own(self, entity_id: str) -> bool:
         """Whether the entity is on a list of the user's, or is merged with one that is."""
         return any(record.is_own for record in self.find("id", entity_id))
@@ -121,12 +127,17 @@ class KnowledgeBase:
 
     @functools.cached_property
     def corrections(self) -> Corrections:
-        return Corrections.of(
+        corrected = (
             record
             for index, segment in enumerate(self.segments)
             for record in segment.corrected()
             if self._is_current(index, record.id)
         )
+        return Corrections.of(corrected, self.rulings)
+
+    @property
+    def rulings(self) -> list[Ruling]:
+        return self.segments[-1].rulings() if self.segments else []
 
     def find(self, column: str, value: str) -> list[EntityRecord]:
         """Whole records by `id`, `wikidata`, `wikipedia` or an identifier such as `cik`."""
@@ -204,6 +215,8 @@ class WithoutBlocks:
     def matches(self, key: str, limit: int = 30) -> list[AliasMatch]:
         found = self._kb.matches(key, limit)
         if blocked := self._kb.corrections.blocks.get(key):
+            # A block that only a ruling holds has taken no alias out of the index.
+            blocked = blocked - {match.entity.id for match in found}
             records = (record for one in blocked for record in self._kb.find("id", one))
             restored = filter(None, (match_if_unblocked(record, key) for record in records))
             return sorted([*found, *restored], key=_best_first)[:limit]

@@ -1,27 +1,23 @@
 """The file of look-alikes, which a user edits and gives back."""
 
-import csv
 import hashlib
-import io
 import itertools
-import re
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from newslink.models.formats.spreadsheet import sheet_bytes, text_of_cell
 from newslink.models.kb.entities import Curation, Entity, EntityRecord
 from newslink.models.kb.entity_rows import cell_text
 from newslink.models.kb.knowledge_base import KnowledgeBase
 from newslink.models.kb.registries import RowError, Rows
 
 _COLUMNS = ("same", "score", "id", "name", "about", "other_id", "other_name", "other_about")
-_ANSWERS = {
+ANSWERS = {
     **dict.fromkeys(["yes", "y", "true", "1", "x", "是"], True),
     **dict.fromkeys(["no", "n", "false", "0", "否"], False),
 }
 _SURE = 0.7
-# A spreadsheet would run these, or change them as a number or a date, but for an apostrophe.
-_NOT_TEXT = re.compile(r"'*([=+\-@]|\d[\d.,:/eE+-]*$)")
 # The digests of the files as they were written, by which an edited one is known.
 _WRITTEN = ".look-alikes"
 
@@ -48,10 +44,7 @@ def write_review(kb: KnowledgeBase, folder: Path, sources: Sequence[Path]) -> Pa
     """Lists all the KB's open look-alikes. A file that is edited or is a source is left alone."""
     if not (rows := list(_rows(kb))):
         return None
-    text = io.StringIO()
-    csv.writer(text, quoting=csv.QUOTE_ALL).writerows([_COLUMNS, *rows])
-    # Without the mark, Excel misreads Chinese.
-    content = text.getvalue().encode("utf-8-sig")
+    content = sheet_bytes([_COLUMNS, *rows])
     record = folder / _WRITTEN
     written = record.read_text().split() if record.exists() else []
     numbered = (f"look-alikes-{number}.csv" for number in itertools.count(2))
@@ -70,7 +63,7 @@ def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:24]
 
 
-def _rows(kb: KnowledgeBase) -> Iterator[list[str]]:
+def _rows(kb: KnowledgeBase) -> Iterator[list[str | float]]:
     corrections = kb.corrections
     found = listed(kb, corrections.scores)
     for own, others in sorted(found, key=lambda one: -max(corrections.scores[one[0].id].values())):
@@ -82,24 +75,19 @@ def _rows(kb: KnowledgeBase) -> Iterator[list[str]]:
                 and corrections.stand_ins.get(other.id) == own.id
                 and sum(rival >= score for rival in scores.values()) == 1
             )
-            cells = own.id, own.name, _about(own), other.id, other.name, _about(other)
-            yield ["yes" if is_sure else "", f"{score:.2f}", *map(_as_text, cells)]
+            cells = own.id, own.name, about(own), other.id, other.name, about(other)
+            yield ["yes" if is_sure else "", round(score, 2), *cells]
 
 
-def _about(entity: Entity) -> str:
+def about(entity: Entity) -> str:
     facts = entity.facts
     born = facts.birth_year and f"born {facts.birth_year}"
     parts = entity.type, entity.description or facts.kind, facts.country, born, facts.ticker
     return ", ".join(part for part in parts if part)
 
 
-def _as_text(cell: str) -> str:
-    return f"'{cell}" if _NOT_TEXT.match(cell) else cell
-
-
 def _as_written(cell: object) -> str:
-    text = cell_text(cell)
-    return text[1:] if text.startswith("'") and _NOT_TEXT.match(text) else text
+    return text_of_cell(cell_text(cell))
 
 
 def is_review(columns: Collection[str]) -> bool:
@@ -118,13 +106,13 @@ def read_decisions(rows: Rows) -> Iterator[tuple[int, EntityRecord]]:
 
     for place, row in rows:
         answer = cell_text(row.get("same")).lower()
-        if answer and answer not in _ANSWERS:
+        if answer and answer not in ANSWERS:
             raise RowError(place, f"`same` must be yes, no or empty, not {answer!r:.60}")
         if not answer:
             continue
         own, other = (_as_written(row.get(column)) for column in ("id", "other_id"))
         places.setdefault(own, place)
-        if not _ANSWERS[answer]:
+        if not ANSWERS[answer]:
             distinct.setdefault(own, set()).add(other)
         elif current(other) != current(own):
             merged_into[current(other)] = current(own)

@@ -9,7 +9,7 @@ import itertools
 import operator
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,7 @@ from newslink.models.kb.entities import (
     without_qualifier,
 )
 from newslink.models.kb.facts import IDENTIFIERS, NO_FACTS, unpack_facts
+from newslink.models.kb.rulings import Ruling
 from newslink.models.text.names import has_han, name_key
 
 _UNKNOWN_COUNT = -1  # A primary key cannot hold a null.
@@ -39,6 +40,7 @@ CREATE TABLE aliases (
 ) WITHOUT ROWID;
 CREATE TABLE identifiers (scheme, value, number, PRIMARY KEY (scheme, value, number)) WITHOUT ROWID;
 CREATE TABLE hidden (id PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE rulings (verdict, name, entity_id, doc_id);
 CREATE VIRTUAL TABLE words USING fts5(
     terms, content='', columnsize=0, detail=none, tokenize="ascii tokenchars '&+'"
 );
@@ -127,11 +129,13 @@ def write_segment(
     records: Iterable[EntityRecord],
     hidden: Iterable[str] = (),
     *,
+    rulings: Sequence[Ruling] = (),
     counts_all_names: bool = False,
 ) -> str:
     """Writes records, given most popular first, and returns a digest of the contents.
 
     `hidden` are the ids in earlier segments that this one replaces or removes.
+    `rulings` are all of the KB's, since only its last segment's count.
     `counts_all_names` tells later builds that their names need counts too: see `priors`.
     """
     digest = hashlib.sha256(b"counted" if counts_all_names else b"")
@@ -157,6 +161,8 @@ def write_segment(
         hidden_rows = [(entity_id,) for entity_id in sorted(set(hidden))]
         digest.update(to_json(hidden_rows))
         database.executemany("INSERT INTO hidden VALUES (?)", hidden_rows)
+        digest.update(to_json(rulings) if rulings else b"")
+        database.executemany("INSERT INTO rulings VALUES (?, ?, ?, ?)", rulings)
         database.executescript(_INDEXES)
     return digest.hexdigest()[:24]
 
@@ -223,6 +229,10 @@ class Segment:
         rows = self._query(f"SELECT {self._entity_columns} FROM entities e WHERE id = ?", entity_id)
         return _entity(rows[0]) if rows else None
 
+    def ids_in_any_case(self, entity_id: str) -> list[str]:
+        rows = self._query("SELECT id FROM entities WHERE id = ? COLLATE NOCASE", entity_id)
+        return [found for (found,) in rows]
+
     def find(self, column: str, value: str) -> list[EntityRecord]:
         wanted = f"{column} = ?"
         if column in IDENTIFIERS:
@@ -249,6 +259,10 @@ class Segment:
         wanted = "number IN corrected" if self._is_curated else "blocked IS NOT NULL"
         rows = self._query(f"SELECT {self._columns} FROM entities WHERE {wanted}")
         return map(EntityRecord.from_row, rows)
+
+    def rulings(self) -> list[Ruling]:
+        is_stored = self._query("SELECT 1 FROM sqlite_schema WHERE name = 'rulings'")
+        return list(map(Ruling._make, self._query("SELECT * FROM rulings"))) if is_stored else []
 
     def property_names(self) -> list[str]:
         rows = self._query("SELECT name FROM property_names") if self._is_curated else []

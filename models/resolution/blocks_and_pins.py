@@ -1,10 +1,10 @@
-"""Finds which of a KB's blocks and pins concern one document."""
+"""Finds which of a KB's blocks, pins and rulings concern one document."""
 
 import bisect
 import itertools
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from newslink.models.candidates.columns import Column
@@ -12,6 +12,7 @@ from newslink.models.candidates.document import DocumentNames
 from newslink.models.candidates.finder import Candidates
 from newslink.models.candidates.trimming import trimmed_forms
 from newslink.models.kb import Entity, KnowledgeBase
+from newslink.models.kb.rulings import Ruling
 from newslink.models.spans.names import Name
 from newslink.models.text.chunks import ChunkedText
 from newslink.models.text.names import name_key, written_form, written_word
@@ -32,6 +33,8 @@ class DocumentCorrections:
     blocked: Mapping[int, Set[str]] = field(default_factory=dict)
     # In the order of the text, whether or not the recognizer found them.
     pinned: Sequence[PinnedName] = ()
+    # The indices of those that are no names.
+    ignored: Set[int] = frozenset()
 
     def allowed(
         self, index: int, entities: list[Entity], row: list[float]
@@ -56,15 +59,44 @@ class CorrectionFinder:
                     self._lengths[first].append(len(words))
 
     def find(
-        self, text: ChunkedText, document: DocumentNames, are_given: bool
+        self, text: ChunkedText, document: DocumentNames, doc_id: str, are_given: bool
     ) -> DocumentCorrections:
-        """Where the names are given by the caller, a pin adds no other."""
+        """Where the names are given by the caller, none is added and none is dropped."""
         names, candidates = document.names, document.candidates
         pinned = self._pinned_among if are_given else self._pinned
-        return DocumentCorrections(
+        found = DocumentCorrections(
             self._blocked(names, candidates) if self._known.blocks else {},
             list(pinned(text, names)) if self._known.pins else (),
         )
+        # An article's own rulings come last, and so win.
+        for scope in filter(self._known.rulings.__contains__, dict.fromkeys(["", doc_id])):
+            found = self._ruled(found, document, self._known.rulings[scope])
+        return replace(found, ignored=frozenset()) if are_given else found
+
+    def _ruled(
+        self,
+        found: DocumentCorrections,
+        document: DocumentNames,
+        rulings: Mapping[str, list[Ruling]],
+    ) -> DocumentCorrections:
+        blocked, ignored = dict(found.blocked), set(found.ignored)
+        pinned = {one.name[:2]: one for one in found.pinned}
+        for span, pin in list(pinned.items()):
+            against = rulings.get(name_key(pin.name.surface), ())
+            if any(not one.is_block or one.entity_id == pin.entity.id for one in against):
+                del pinned[span]
+        for index, name in enumerate(document.names):
+            for ruling in rulings.get(name_key(name.surface), ()):
+                if ruling.is_block:
+                    blocked[index] = {*blocked.get(index, ()), ruling.entity_id}
+                    continue
+                (ignored.add if ruling.verdict == "ignore" else ignored.discard)(index)
+                if ruling.verdict != "link":
+                    offered = (one.entities for one in document.candidates.values())
+                    blocked[index] = {entity.id for own in offered for entity in own}
+                elif entity := self._kb.get(ruling.entity_id):
+                    pinned[name[:2]] = PinnedName(name, entity)
+        return DocumentCorrections(blocked, [pinned[span] for span in sorted(pinned)], ignored)
 
     def _blocked(
         self, names: Sequence[Name], candidates: Mapping[str, Candidates]

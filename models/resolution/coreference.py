@@ -15,6 +15,7 @@ from newslink.models.spans.names import Name
 from newslink.models.text.names import has_han, name_key
 
 _OPENING = regex.compile(r"\s?[(（]\s?[\"“‘']?")
+_MOST_WORDS_OF_A_PERSON = 3
 _CLOSING = regex.compile(r"[\"”’']?\s?[)）]")
 
 
@@ -106,7 +107,12 @@ def follow_full_names(ranked: RankedNames) -> RankedNames:
 def _bearer(ranked: RankedNames, index: int, bearers: list[int]) -> int | None:
     """The one who fits the title or the sex that the text gives, and else the ranker's choice."""
     surname = ranked.names[index].key
-    bearers = [one for one in bearers if ranked.names[one].key.endswith(surname)] or bearers
+    ending = surname if has_han(surname) else f" {surname}"
+    bearers = [one for one in bearers if ranked.names[one].key.endswith(ending)] or [
+        one for one in bearers if ranked.link(one) or _may_be_personal(ranked.names[one].key)
+    ]
+    if not bearers:
+        return None
     links = {one: ranked.link(one) for one in (index, *bearers)}
     described = {one: (entity and entity.description) or "" for one, entity in links.items()}
     if offices := offices_before(ranked.names[index], ranked.text, ranked.cues):
@@ -125,6 +131,11 @@ def _bearer(ranked: RankedNames, index: int, bearers: list[int]) -> int | None:
     row = zip(ranked.candidates(index).entities, ranked.probabilities[index].tolist(), strict=True)
     chances = {entity.id: probability for entity, probability in row}
     return max(bearers, key=lambda one: chances.get(link.id, 0) if (link := links[one]) else 0)
+
+
+def _may_be_personal(key: str) -> bool:
+    """A longer run of words is several names that a page's markup has glued together."""
+    return key.count(" ") < _MOST_WORDS_OF_A_PERSON
 
 
 def _sex(ranked: RankedNames, index: int, description: str) -> str | None:

@@ -56,6 +56,6 @@ def decide(
     kept = [
         (name, decisions[index])
         for index, name in enumerate(names)
-        if not taken or taken.isdisjoint(range(*name[:2]))
+        if (not taken or taken.isdisjoint(range(*name[:2]))) and index not in corrections.ignored
     ]
     return sorted([*kept, *pinned.values()], key=lambda pair: pair[0].start_char)

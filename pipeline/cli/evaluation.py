@@ -27,8 +27,12 @@ def evaluate_gold(
     partial: bool | None,
     by_title: bool | None = None,
     redirects: Path | None = None,
+    list_errors: bool = False,
 ) -> dict[str, Any]:
-    documents = read_gold(gold)
+    documents = [
+        document if document.id else document.model_copy(update={"id": f"#{number}"})
+        for number, document in enumerate(read_gold(gold), 1)
+    ]
     followed = read_redirects(redirects) if redirects else None
     mentions = [mention for document in documents for mention in document.mentions]
     predictions = (
@@ -46,6 +50,10 @@ def evaluate_gold(
             )
     if len(scores) == 1:
         raise UserError(f"{gold} has no mention with a `type` or an `entity_id` to score")
+    for own in filter(None, map(scores.get, ("ner", "linking"))):
+        mistakes = sorted(own.pop("mistakes"), key=lambda one: one[:3])
+        if list_errors:
+            own["error_list"] = [one._asdict() for one in mistakes]
     return scores
 
 
@@ -88,6 +96,13 @@ def describe_scores(scores: dict[str, Any]) -> Iterator[str]:
     def causes(counts: dict[str, int]) -> str:
         return ", ".join(f"{cause.replace('_', ' ')} {n}" for cause, n in counts.items()) or "none"
 
+    for step in ("ner", "linking"):
+        for error in scores.get(step, {}).get("error_list", ()):
+            yield (
+                f"{error['document']!r} {error['start']}-{error['end']} {error['name']!r}: "
+                f"{error['cause'].replace('_', ' ')}; expected {error['expected'] or 'none'}, "
+                f"found {error['found'] or 'none'}"
+            )
     yield f"{scores['documents']} documents"
     if ner := scores.get("ner"):
         yield f"NER      {rates(ner)}  ({ner['gold']} gold names)"

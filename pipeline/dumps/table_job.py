@@ -43,7 +43,7 @@ def build_from_tables(
     earlier, later = others[:place], others[place:]
     with work_folder(output) as work:
         check_inputs(later, counts, work)
-        if later or counts:
+        if later or counts or _has_rulings(output):
             _build(earlier, tables, work / "wikipedia", progress)
             with step(progress, "Adding the later sources and the counts"):
                 report = build_kb([work / "wikipedia", *later], output, counts=counts)
@@ -69,9 +69,20 @@ def build_from_mirror(
                 mirror.download(file, downloads, on_progress)
         paths = (downloads / file.name for file in published)
         tables = [recognize_table(path) or Clickstream(path) for path in paths]
-        report = _build([default_kb], tables, output, progress)
+        if _has_rulings(output):
+            _build([default_kb], tables, work / "wikipedia", progress)
+            report = build_kb([work / "wikipedia"], output)
+        else:
+            report = _build([default_kb], tables, output, progress)
         files.remove(work)
     return report
+
+
+def _has_rulings(kb: Path) -> bool:
+    """Only `build_kb` carries them over."""
+    with contextlib.suppress(UserError), KnowledgeBase.open(kb) as replaced:
+        return bool(replaced.rulings)
+    return False
 
 
 def _build(
@@ -85,7 +96,9 @@ def _build(
             # The records form no cycles, and the collector would scan each batch again and again.
             gc.disable()
             try:
-                digest = write_segment(segment, records, counts_all_names=True)
+                digest = write_segment(
+                    segment, records, rulings=known.rulings, counts_all_names=True
+                )
             finally:
                 gc.enable()
         version = publish(output, [], segment, digest)

@@ -15,6 +15,7 @@ def evaluate(
     gold: Annotated[Path, Argument(help="A gold file in JSON Lines, or CoNLL columns.")],
     model: ModelOptions,
     as_json: Annotated[bool, Option("--json", help="Print the scores as JSON.")] = False,
+    errors: Annotated[bool, Option("--errors", help="List the errors one by one.")] = False,
     job_output: Annotated[
         Path | None, Option(help="Score what `run` wrote for GOLD, instead of annotating it now.")
     ] = None,
@@ -42,7 +43,13 @@ def evaluate(
     from newslink.pipeline.cli.evaluation import describe_scores, evaluate_gold
 
     scores = evaluate_gold(
-        gold, model, job_output=job_output, partial=partial, by_title=by_title, redirects=redirects
+        gold,
+        model,
+        job_output=job_output,
+        partial=partial,
+        by_title=by_title,
+        redirects=redirects,
+        list_errors=errors,
     )
     print(json.dumps(scores, indent=2) if as_json else "\n".join(describe_scores(scores)))
 

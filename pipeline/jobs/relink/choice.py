@@ -42,9 +42,10 @@ SELECT (SELECT count(*) FROM chosen) AS documents,
 
 @dataclass(frozen=True, kw_only=True)
 class Wanted:
-    """With no names, every document of another model or KB."""
+    """With no names and no ids, every document of another model or KB."""
 
     names: Sequence[str] = ()
+    doc_ids: Sequence[str] = ()
     since: datetime | None = None
     memory_mb: int = DEFAULT_MEMORY_MB
 
@@ -90,6 +91,8 @@ def choose(folder: OutputFolder, wanted: Wanted, model: ModelOptions) -> ChosenD
         for pattern in patterns
         for column in ("title", "text")
     ]
+    if wanted.doc_ids:
+        matches.append(f"doc_id IN ({', '.join(map(sql_string, wanted.doc_ids))})")
     statements = _CHOSEN.format(
         model=sql_string(model.model_version),
         kb=sql_string(model.kb_version),

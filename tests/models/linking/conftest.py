@@ -99,7 +99,7 @@ def resolve(parse):
         ]
         scorer = Scorer(Calibration(), threshold)
         ranked = RankedNames(body.text, cues, document, rows, kb.corrections.look_alikes, kb.is_own)
-        corrections = CorrectionFinder(kb).find(body, document, False)
+        corrections = CorrectionFinder(kb).find(body, document, "doc", False)
         return decide(apply_link_rules(ranked), corrections, scorer, doc_id)
 
     return resolve

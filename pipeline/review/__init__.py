@@ -1,0 +1,1 @@
+"""`newslink review`: a sheet of doubts for an analyst, and what the answers change."""
