@@ -1,4 +1,4 @@
-"""The CPU time that `newslink run` spends outside its networks, for an article of 300 tokens.
+"""The CPU time that `newslink run` spends outside its networks, for a real article.
 
 That is what bounds a GPU. One run loads the models and fills the caches, as in a job that has been
 going for a while; a second, on other articles, is measured. Times are CPU time on one thread.
@@ -17,7 +17,6 @@ from typing import Any
 from benchmarks.labelled_news import read_articles
 from benchmarks.public_data import add_data_option
 from newslink.models import Annotator, ModelOptions
-from newslink.models.encoders.bundle import bundled_tokenizer
 from newslink.models.ner.network import TaggerNetwork
 from newslink.models.ranking.bag_of_words import BagOfWords
 from newslink.models.ranking.network import LinkerNetwork
@@ -26,7 +25,6 @@ from newslink.pipeline.jobs.files.planner import Pace
 from newslink.pipeline.jobs.options import JobOptions
 from newslink.transforms.sinks.write import _Part
 
-TOKENS = 300
 STEPS = ("chunk", "recognize", "find_candidates", "rank", "decide")
 NETWORKS = {
     "recognize": [(TaggerNetwork, "forward")],
@@ -58,18 +56,6 @@ class Stopwatch:
         setattr(owner, method, timed)
 
 
-def short_articles(data: Path, count: int) -> list[str]:
-    """The first 300 tokens of real articles."""
-    tokenizer, articles = bundled_tokenizer("minilm").backend, []
-    for text in read_articles(data / "news/us-2019-2020.jsonl.gz").values():
-        offsets = tokenizer.encode(text[: 10 * TOKENS], add_special_tokens=False).offsets
-        if len(offsets) > TOKENS:
-            articles.append(text[: offsets[TOKENS][0]])
-        if len(articles) == count:
-            break
-    return articles
-
-
 def run(texts: Sequence[str]) -> float:
     """The process's CPU seconds."""
     with tempfile.TemporaryDirectory() as folder:
@@ -83,10 +69,11 @@ def run(texts: Sequence[str]) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--articles", type=int, default=1_000, help="in each of the two runs")
+    parser.add_argument("--articles", type=int, default=200, help="in each of the two runs")
     add_data_option(parser)
     arguments = parser.parse_args()
-    texts = short_articles(arguments.data, 2 * arguments.articles)
+    articles = read_articles(arguments.data / "news/us-2019-2020.jsonl.gz")
+    texts = list(dict.fromkeys(articles.values()))[: 2 * arguments.articles]
     run(texts[::2])
     stopwatch = Stopwatch()
     for step in STEPS:
@@ -99,7 +86,7 @@ def main() -> None:
     host = {step: seconds[step] - seconds[f"network of {step}"] for step in (*STEPS, "write")}
     host["read, Beam and commit"] = total - sum(seconds[step] for step in host)
     to_ms = 1000 / len(texts[1::2])
-    print(f"Host work for an article of {TOKENS} tokens: {sum(host.values()) * to_ms:.2f} ms")
+    print(f"Host work for an article: {sum(host.values()) * to_ms:.2f} ms")
     print("  " + ", ".join(f"{stage} {spent * to_ms:.2f}" for stage, spent in host.items()))
     for step in NETWORKS:
         print(f"  the network of {step}: {seconds[f'network of {step}'] * to_ms:.1f} ms")

@@ -49,7 +49,8 @@ def is_same(found: FoundRole, label: FoundRole) -> bool:
     return all(map(overlap, found[:3], label[:3])) and found.is_former == label.is_former
 
 
-def exported_roles(texts: Sequence[str], lang: str, scratch: Path) -> dict[int, list[FoundRole]]:
+def export_texts(texts: Sequence[str], lang: str, scratch: Path) -> Path:
+    """The folder of their graph, in which the documents are s0, s1 and so on."""
     records = ({"id": f"s{n}", "text": text, "lang": lang} for n, text in enumerate(texts))
     (scratch / "in.jsonl").write_text("".join(json.dumps(each) + "\n" for each in records))
     for command in (
@@ -58,7 +59,12 @@ def exported_roles(texts: Sequence[str], lang: str, scratch: Path) -> dict[int, 
     ):
         arguments = [sys.executable, "-m", "newslink.pipeline", *command]
         subprocess.run(arguments, check=True, stdout=subprocess.DEVNULL)
-    edges = pq.read_table(scratch / "graph/mentions.parquet").to_pylist()
+    return scratch / "graph"
+
+
+def exported_roles(texts: Sequence[str], lang: str, scratch: Path) -> dict[int, list[FoundRole]]:
+    graph = export_texts(texts, lang, scratch)
+    edges = pq.read_table(graph / "mentions.parquet").to_pylist()
     by_ends = {(edge["doc_id"], edge["entity_id"]): edge for edge in edges}
 
     def mentions(role: dict[str, Any], end: str) -> list[Span]:
@@ -67,7 +73,7 @@ def exported_roles(texts: Sequence[str], lang: str, scratch: Path) -> dict[int, 
         return [span for span in spans if role["start_char"] <= span[0] < role["end_char"]]
 
     found = defaultdict(list)
-    for role in pq.read_table(scratch / "graph/roles.parquet").to_pylist():
+    for role in pq.read_table(graph / "roles.parquet").to_pylist():
         number = int(role["doc_id"][1:])
         start = texts[number].replace("\xa0", " ").find(role["role"], role["start_char"])
         words: list[Span] = [(start, start + len(role["role"]))]

@@ -15,8 +15,8 @@ SELECT min(document) FROM (
 ) GROUP BY slice ORDER BY 1
 """
 
-# The chance that a headline would name the entity, by a logistic regression on real articles of
-# both languages. It reads how often the text names it, and how early.
+# The chance that a headline would name the entity, from how often the text names it and how
+# early. `python -m benchmarks.salience --split dev` fits the weights.
 _HEADLINE_CHANCE = """
 1 / (1 + exp(1.36 - 1.15 * ln(uses) - 1.39 * uses / max(uses) OVER article
     + 0.33 * ln(rank() OVER (article ORDER BY opening)) + 0.23 * ln(count(*) OVER article)
