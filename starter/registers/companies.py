@@ -93,8 +93,9 @@ class Companies:
         ids = read_titles(_KNOWN_TICKERS)
         drafts = {key: draft for draft in self._catalog.drafts for key in draft.ids}
         for filer in self._filers:
-            if (key := ids.get(filer.facts.ticker or "")) and not drafts[key].facts.cik:
-                draft = drafts[key]
+            # The starter lacks most of them, and the long tail has the rest.
+            draft = drafts.get(ids.get(filer.facts.ticker or "", ""))
+            if draft and not draft.facts.cik:
                 draft.type = "ORG"
                 draft.facts = draft.facts.over(filer.facts._replace(kind="company"))
 

@@ -30,7 +30,7 @@ from starter.generic_names import GenericNames
 from starter.geography import Geography
 from starter.packing import join_names, write_amendments, write_entities, write_table
 from starter.towns import Towns
-from starter.world.false_names import drop_false_names
+from starter.world.false_names import drop_false_names, drop_names_of_far_places
 from starter.world.link_texts import LinkTexts
 from starter.world.newer_titles import read_newer_titles, read_redirect_names
 from starter.world.renames import new_title
@@ -81,6 +81,9 @@ class World:
             self.rows.append((record, known or self.tail[-1]))
         self._names = {draft: set(draft.aliases) for draft in self.starter}
 
+    def listed_names(self, draft: Draft) -> list[str]:
+        return [alias.text for alias in self._starter[draft.ids[0]].aliases]
+
     def amendment(self, record: EntityRecord, draft: Draft, new_title: str | None) -> Amendment:
         """How the draft differs from the row that it was made of."""
         had = [alias.text for alias in record.aliases]
@@ -124,6 +127,9 @@ def main(sources: Path) -> None:
 
     for draft in world.tail:
         drop_false_names(draft, catalog)
+        drop_names_of_far_places(draft, catalog)
+    for draft in world.starter:
+        drop_names_of_far_places(draft, catalog, world.listed_names(draft))
     titles, redirects = read_newer_titles(sources), read_redirect_names(sources)
     moved = {draft: new_title(draft, catalog, titles, redirects) for draft in world.tail}
 

@@ -11,8 +11,10 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from newslink.models.kb import KnowledgeBase, resolve_kb
 from newslink.models.kb.entities import EntityRecord
-from newslink.models.kb.shipped import NEWER, earlier_records
+from newslink.models.kb.packed import BARE_POPULARITY
+from newslink.models.kb.shipped import NEWER
 from newslink.models.kb.taxonomy import kind_of
 from newslink.models.text.names import name_key
 from starter.packing import write_table
@@ -107,9 +109,9 @@ def main() -> None:
 
     gc.disable()  # Millions of objects live to the end, and would be scanned again and again.
     common = common_words(Tables(arguments.sources / "wikidict"), Dictionary().is_common)
-    chosen = choose(
-        read_newer_titles(arguments.sources), earlier_records(), common, arguments.least
-    )
+    with KnowledgeBase.open(resolve_kb(None)) as world:
+        earlier = (one for one in world.records() if one.popularity != BARE_POPULARITY)
+        chosen = choose(read_newer_titles(arguments.sources), earlier, common, arguments.least)
     # A name is its entity's id, so one that has been shipped stays as it is.
     shipped = pq.read_table(NEWER).to_pydict()
     known = set(map(name_key, shipped["name"]))

@@ -98,7 +98,7 @@ def test_the_famous_namesake_comes_first(kb, name, expected):
 
 
 def test_codes_and_common_words_name_nothing(kb):
-    assert [name for name in ("PEK", "CDG", "Of", "Police", "Next") if ids_named(kb, name)] == []
+    assert [name for name in ("PEK", "CDG", "Of", "Police", "Later") if ids_named(kb, name)] == []
 
 
 def test_a_users_entity_merges_over_it(kb, entities, tmp_path):

@@ -1,12 +1,8 @@
 """The facts and the generic names in `world`, with one or two cases of each kind."""
 
-import contextlib
-import sqlite3
-
 import pytest
 
 from newslink.models.kb.countries import COUNTRY_NAMES
-from newslink.models.kb.facts import unpack_facts
 from newslink.models.kb.taxonomy import KINDS
 from newslink.models.text.names import name_key
 
@@ -22,10 +18,8 @@ def named(world, name):
     }
 
 
-def test_every_fact_is_well_formed(world):
-    with contextlib.closing(sqlite3.connect(world.segments[0].path)) as database:
-        rows = database.execute("SELECT DISTINCT facts FROM entities WHERE facts NOT NULL")
-        facts = [unpack_facts(packed) for (packed,) in rows]
+def test_every_fact_is_well_formed(world_columns):
+    facts = set(world_columns["facts"])
     assert {one.kind for one in facts} - {None} <= KINDS
     assert {one.country for one in facts} - {None} <= set(COUNTRY_NAMES)
     assert [one for one in facts if one.region and not one.country] == []
@@ -109,3 +103,18 @@ def test_a_false_name_is_gone(world, name, title):
     assert titled(world, title)
     assert named(world, name)
     assert title not in named(world, name)
+
+
+@pytest.mark.parametrize(
+    ("name", "far_place"), [("Santa Monica", "San Francisco"), ("Marseille", "Minorca")]
+)
+def test_a_towns_name_does_not_lead_to_a_far_place(world, name, far_place):
+    assert named(world, far_place).keys() >= {far_place}
+    assert far_place not in named(world, name)
+
+
+@pytest.mark.parametrize(
+    ("name", "title"), [("Pilsen", "Plzeň"), ("Madras", "Chennai"), ("Tadmur", "Palmyra")]
+)
+def test_a_place_keeps_its_other_names_though_a_town_has_them_too(world, name, title):
+    assert title in named(world, name)

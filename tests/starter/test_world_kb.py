@@ -1,6 +1,5 @@
-import contextlib
 import hashlib
-import sqlite3
+from collections import Counter
 
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -20,24 +19,23 @@ def test_it_is_large_and_its_file_is_small(world):
     assert world.count_entities() > tail["starter_id"].null_count
 
 
-def test_every_released_id_is_there_or_leads_to_its_entity(world):
+def test_every_released_id_is_there_or_leads_to_its_entity(world, world_columns):
     starter = RELEASED_IDS.read_text(encoding="utf-8").splitlines()
     tail = tail_ids(pq.read_table(LONG_TAIL, columns=["title", "starter_id"]))
     # The digest stands for a copy of the ids that `world` was first released with.
     first = "\n".join(sorted({*starter[:72_307], *tail}))
     assert hashlib.sha256(first.encode()).hexdigest()[:24] == "8e32a752d1b971a04acdc536"
-    with contextlib.closing(sqlite3.connect(world.segments[0].path)) as database:
-        present = {key for (key,) in database.execute("SELECT id FROM entities")}
+    present = set(world_columns["id"])
     assert [
         key for key in {*starter, *tail} - present if world.current_id(key) not in present
     ] == []
     assert set(starter) <= present
 
 
-def test_a_title_is_one_entitys(world):
-    query = "SELECT wikipedia FROM entities WHERE wikipedia NOT NULL GROUP BY 1 HAVING count(*) > 1"
-    with contextlib.closing(sqlite3.connect(world.segments[0].path)) as database:
-        assert database.execute(query).fetchall() == []
+def test_an_id_and_a_title_are_one_entitys(world_columns):
+    for column in ("id", "wikipedia"):
+        uses = Counter(filter(None, world_columns[column]))
+        assert [value for value, count in uses.items() if count > 1] == []
 
 
 @pytest.mark.parametrize(
