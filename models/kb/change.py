@@ -9,6 +9,7 @@ from newslink.models.core.errors import UserError
 from newslink.models.kb.entities import EntityRecord
 from newslink.models.kb.knowledge_base import KnowledgeBase
 from newslink.models.kb.locations import SHIPPED_KBS, local_path
+from newslink.models.kb.packed_segment import AnySegment
 from newslink.models.kb.pool import EntityPool
 from newslink.models.kb.rulings import Ruling
 from newslink.models.kb.segment import Segment, write_segment
@@ -24,7 +25,7 @@ class Change:
     scratch: Path
     kb: KnowledgeBase
     pool: EntityPool
-    kept: list[Segment]
+    kept: list[AnySegment]
     """The segments that the new one will lie over."""
     rulings: list[Ruling]
 
@@ -58,7 +59,7 @@ class Change:
         return publish(self.path, [old.path.stem for old in self.kept], segment, digest)
 
 
-def check_corrections(kept: Sequence[Segment], new: Path) -> None:
+def check_corrections(kept: Sequence[AnySegment], new: Path) -> None:
     """Reads the coming version's corrections, which refuses a name that is pinned twice."""
     with contextlib.closing(Segment(new)) as segment:
         _ = KnowledgeBase("", [*kept, segment]).corrections

@@ -1,6 +1,7 @@
 """The names that news gives a company, from the one that a register gives it."""
 
 import functools
+import re
 from typing import NamedTuple
 
 import regex
@@ -21,6 +22,8 @@ _CHINESE_GROUP = regex.compile(r"(?<=\p{Han}{2})(?:[（(]?(?:集团|集團|控�
 _GROUP_WORDS = {"group", "holding", "holdings", "hldg", "hldgs", "grp"}
 _JOINING_WORDS = {"&", "and", "of", "the", "de", "for", ""}
 _LONGEST_FORM = max(form.count(" ") for form in FORMS_AFTER) + 1
+_OPENING_WORDS = {"the", *(form.partition(" ")[0] for form in FORMS_BEFORE)}
+_UNEVEN = re.compile(r'^\W|["“”„«»]|,\S|\s\s|[^\S ]')
 _ABBREVIATIONS = {
     "intl": "International", "natl": "National", "mfg": "Manufacturing", "finl": "Financial",
     "svcs": "Services", "bros": "Brothers", "&": "and", "and": "&",
@@ -58,6 +61,11 @@ def split_legal_form(name: str) -> CompanyName:
         words = words[1:]
     bare = " ".join(words).strip(" ,-")
     return CompanyName(without_qualifier(bare) or name, frozenset(forms))
+
+
+def may_lose_its_start(name: str) -> bool:
+    """A quick test that every name passes whose bare form is not how it begins."""
+    return name_key(name).partition(" ")[0] in _OPENING_WORDS or bool(_UNEVEN.search(name))
 
 
 def _form_at_end(words: list[str]) -> tuple[str, int] | None:

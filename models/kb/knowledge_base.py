@@ -12,9 +12,10 @@ from newslink.models.core.errors import UserError
 from newslink.models.kb.corrections import Corrections
 from newslink.models.kb.entities import AliasMatch, Entity, EntityRecord
 from newslink.models.kb.facts import IDENTIFIERS
+from newslink.models.kb.packed_segment import AnySegment, PackedSegment
 from newslink.models.kb.rulings import Ruling
 from newslink.models.kb.segment import Segment, match_if_unblocked
-from newslink.models.kb.versions import read_manifest, segment_path
+from newslink.models.kb.versions import PACKED_SUFFIX, read_manifest, segment_path
 
 _RANK_STEP = 1.2
 _Found = TypeVar("_Found", AliasMatch, tuple[Entity, bool])
@@ -32,7 +33,7 @@ def _best_first(match: AliasMatch) -> tuple[float, float, float, str]:
 class KnowledgeBase:
     """Never changes once open, and is safe to share among threads."""
 
-    def __init__(self, version: str, segments: Sequence[Segment]) -> None:
+    def __init__(self, version: str, segments: Sequence[AnySegment]) -> None:
         self.version = version
         self.segments = tuple(segments)
         self.counts_all_names = any(segment.counts_all_names for segment in segments)
@@ -41,9 +42,10 @@ class KnowledgeBase:
     def open(cls, path: str | Path, version: str | None = None) -> Self:
         """Opens the current version, or one that was replaced less than a day ago."""
         manifest = read_manifest(Path(path), version)
+        paths = [segment_path(Path(path), name) for name in manifest.segments]
         try:
-            segments = [Segment(segment_path(Path(path), name)) for name in manifest.segments]
-        except sqlite3.Error as error:
+            segments = [(PackedSegment if p.suffix == PACKED_SUFFIX else Segment)(p) for p in paths]
+        except (sqlite3.Error, ValueError) as error:
             raise UserError(
                 f"the knowledge base {path} is damaged ({error}); rebuild it"
             ) from error
@@ -61,8 +63,10 @@ class KnowledgeBase:
 
     def matches(self, key: str, limit: int = 30) -> list[AliasMatch]:
         """Entities with a name or alias whose `name_key` is `key`, the likeliest first."""
-        found = self._collect(lambda segment, most: segment.matches(key, most), limit)
-        if len(self.segments) > 1:
+        if len(self.segments) == 1:
+            found = self.segments[0].matches(key, limit)
+        else:
+            found = self._collect(lambda segment, most: segment.matches(key, most), limit)
             found = sorted(found, key=_best_first)[:limit]
         stand_ins = self.corrections.stand_ins
         if not (stand_ins and any(match.entity.id in stand_ins for match in found)):
@@ -182,7 +186,7 @@ class KnowledgeBase:
 
     def _collect(
         self,
-        search: Callable[[Segment, int], list[_Found]],
+        search: Callable[[AnySegment, int], list[_Found]],
         limit: int,
         is_blocked: Callable[[_Found], bool] = lambda _: False,
     ) -> list[_Found]:

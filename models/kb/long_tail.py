@@ -1,11 +1,12 @@
 """The packed file of Wikipedia's long tail, and the `world` KB that it makes with the starter."""
 
-import heapq
+import functools
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -18,10 +19,15 @@ from newslink.models.kb.entities import (
     without_qualifier,
 )
 from newslink.models.kb.facts import NO_FACTS, Facts
-from newslink.models.kb.packed import SEPARATOR, generic_count, read_facts, split_names
+from newslink.models.kb.packed import (
+    SEPARATOR,
+    fact_columns,
+    generic_count,
+    read_facts,
+    split_names,
+)
+from newslink.models.kb.packed_writer import changed, entity_table, table_of
 from newslink.models.kb.priors import COUNT_PER_POPULARITY, with_counts
-
-_BATCH = 10_000
 
 
 class TailRow(NamedTuple):
@@ -65,7 +71,7 @@ def title_words(title: str) -> list[str]:
 
 def read_tail(tail: Path, amendments: Path) -> pa.Table:
     """The columns of both files, side by side."""
-    tables = pq.read_table(tail, use_threads=False), pq.read_table(amendments, use_threads=False)
+    tables = pq.read_table(tail), pq.read_table(amendments)
     return pa.table({name: table[name] for table in tables for name in table.column_names})
 
 
@@ -75,10 +81,10 @@ def read_titles(path: Path) -> dict[str, str]:
     return dict(line.split(" | ") for line in lines if not line.startswith("#"))
 
 
-def world_records(
+def world_table(
     table: pa.Table, starter: Iterable[EntityRecord], titles: Mapping[str, str]
-) -> Iterator[EntityRecord]:
-    """The starter's entities with what the tail adds, and the tail's own. Most popular first.
+) -> pa.Table:
+    """The starter's entities with what the tail adds, and the tail's own.
 
     The tail need not be compiled again when the starter gains entities, or `titles` gains lines:
     an entity of the tail is merged into any other that has its title today.
@@ -114,9 +120,43 @@ def world_records(
         record = _renamed(tail_record(row, amendment), title)
         holders[title] = merge_records(record, holders[title]) if title in holders else record
     table = table.filter(pc.invert(involved))
-    table = table.sort_by([("popularity", "descending"), ("title", "ascending")])
-    known = sorted([*holders.values(), *untitled], key=by_popularity)
-    return heapq.merge(known, itertools.starmap(tail_record, _rows(table)), key=by_popularity)
+    changes = (table[name].is_valid() for name in ("added", "generic", "dropped"))
+    is_amended = functools.reduce(pc.or_, changes)
+    amended = itertools.starmap(tail_record, _rows(table.filter(is_amended)))
+    records = table_of([*holders.values(), *untitled, *amended])
+    return pa.concat_tables([records, _plain_entities(table.filter(pc.invert(is_amended)))])
+
+
+def _plain_entities(table: pa.Table) -> pa.Table:
+    """What `tail_record` gives for the rows whose names no amendment changes, many times sooner."""
+    titles, descriptions, aliases, chinese, weights = (
+        table[name].combine_chunks()
+        for name in ("title", "description", "aliases", "chinese", "weights")
+    )
+
+    def filled(texts: pa.Array) -> pa.Array:
+        has_words = pc.match_substring(texts, "{")
+        return changed(texts, has_words, lambda one, title: one.format(*title_words(title)), titles)
+
+    names = changed(titles, pc.match_substring_regex(titles, "[)）]$"), without_qualifier)
+    others = (pc.if_else(pc.equal(one, ""), None, one) for one in (filled(aliases), chinese))
+    joined = pc.binary_join_element_wise(names, *others, SEPARATOR, null_handling="skip")
+    all_names = pc.split_pattern(joined, SEPARATOR)
+    own_weights = table["weight"].fill_null(0).to_numpy()
+    powers = np.insert(weights.values.to_numpy(), weights.offsets[:-1], own_weights)
+    full = table["popularity"].to_numpy() * COUNT_PER_POPULARITY
+    counts = np.ldexp(full.repeat(np.diff(all_names.offsets)), powers)
+    return entity_table(
+        id=titles,
+        name=names,
+        type=pc.coalesce(table["new_type"], table["type"]),
+        description=filled(descriptions),
+        popularity=table["popularity"],
+        wikipedia=titles,
+        aliases=all_names,
+        counts=pa.ListArray.from_arrays(all_names.offsets, counts),
+        **fact_columns(table),
+    )
 
 
 def _title_today(record: EntityRecord, titles: Mapping[str, str]) -> str | None:
@@ -130,15 +170,10 @@ def _renamed(record: EntityRecord, title: str) -> EntityRecord:
     return record._replace(name=name, wikipedia=title, aliases=aliases)
 
 
-def by_popularity(record: EntityRecord) -> tuple[float, str]:
-    return -(record.popularity or 0), record.id
-
-
 def _rows(table: pa.Table) -> Iterator[tuple[TailRow, Amendment]]:
-    for batch in table.to_batches(_BATCH):
-        rows = map(TailRow, *(batch[name].to_pylist() for name in TailRow._fields))
-        changes = (batch[name].to_pylist() for name in Amendment._fields[:-1])
-        yield from zip(rows, map(Amendment, *changes, read_facts(batch)), strict=True)
+    rows = map(TailRow, *(table[name].to_pylist() for name in TailRow._fields))
+    changes = (table[name].to_pylist() for name in Amendment._fields[:-1])
+    return zip(rows, map(Amendment, *changes, read_facts(table)), strict=True)
 
 
 def tail_record(row: TailRow, amendment: Amendment) -> EntityRecord:

@@ -1,9 +1,8 @@
 """Gives a user's entity the names that news would use for the ones on their list."""
 
-import functools
 from collections.abc import Sequence
 
-from newslink.models.kb.company_names import company_names, split_legal_form
+from newslink.models.kb.company_names import company_names, may_lose_its_start, split_legal_form
 from newslink.models.kb.entities import LIKELY, Alias, EntityRecord, register_ids, without_qualifier
 from newslink.models.kb.knowledge_base import KnowledgeBase
 from newslink.models.kb.person_names import is_inverted, person_names
@@ -58,11 +57,12 @@ def _plain(record: EntityRecord) -> str:
     return next(iter(news_names(record, record.name)), record.name)
 
 
-@functools.lru_cache(maxsize=1 << 16)
 def plain_name(name: str, entity_type: str | None) -> str:
     """A name that is plainly written as in a register, as news would write it. Others stay."""
     if entity_type == "PER":
         is_registered = is_inverted(name) and name.partition(",")[0].isupper()
+    elif not name.isupper() and not may_lose_its_start(name):
+        return name
     else:
         bare, forms = split_legal_form(name)
         is_registered = bool(forms) and (name.isupper() or not name.startswith(bare))

@@ -1,16 +1,17 @@
 """Entities as the package holds them: Parquet files that are a fraction of a segment's size."""
 
-import functools
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from newslink.models.kb.entities import Alias, EntityRecord
-from newslink.models.kb.facts import NO_FACTS, Facts
+from newslink.models.kb.facts import IDENTIFIERS, NO_FACTS, Facts
+from newslink.models.kb.packed_writer import entity_table
 from newslink.models.kb.priors import COUNT_PER_POPULARITY
 
 SEPARATOR = "|"
@@ -34,16 +35,16 @@ def generic_count(popularity: float) -> float:
     return round(math.sqrt(popularity * COUNT_PER_POPULARITY) / 8, 3)
 
 
-def read_facts(table: pa.Table | pa.RecordBatch) -> Iterator[Facts]:
-    columns = []
-    for name in Facts._fields:
-        column = table[name]
-        if name in ("latitude", "longitude"):
-            column = pc.divide(column, float(STEPS_PER_DEGREE))
-        elif name in ("cik", "geonames"):
-            column = column.cast(pa.string())
-        columns.append(column.to_pylist())
-    return (NO_FACTS if row == _UNKNOWN else Facts._make(row) for row in zip(*columns, strict=True))
+def fact_columns(table: pa.Table) -> dict[str, pa.ChunkedArray]:
+    columns = {name: table[name] for name in Facts._fields}
+    for name in ("latitude", "longitude"):
+        columns[name] = pc.divide(columns[name], float(STEPS_PER_DEGREE))
+    return columns | {name: columns[name].cast(pa.string()) for name in IDENTIFIERS}
+
+
+def read_facts(table: pa.Table) -> Iterator[Facts]:
+    rows = zip(*(column.to_pylist() for column in fact_columns(table).values()), strict=True)
+    return (NO_FACTS if row == _UNKNOWN else Facts._make(row) for row in rows)
 
 
 def read_records(path: Path, *, counted: bool) -> list[EntityRecord]:
@@ -78,20 +79,18 @@ def read_records(path: Path, *, counted: bool) -> list[EntityRecord]:
     return records
 
 
-def read_bare_records(path: Path, taken: Collection[str]) -> Iterator[EntityRecord]:
+def read_bare_entities(path: Path, taken: pa.Array) -> pa.Table:
     """Entities that are known only by a name, which is their id unless that is `taken`."""
-    count = BARE_POPULARITY * COUNT_PER_POPULARITY
-    facts = functools.cache(lambda kind: Facts(kind=kind) if kind else NO_FACTS)
-    for batch in pq.ParquetFile(path).iter_batches(use_threads=False):
-        for name, entity_type, kind in zip(*batch.to_pydict().values(), strict=True):
-            if name not in taken:
-                aliases = (Alias(name, count),)
-                yield EntityRecord(
-                    name,
-                    name,
-                    entity_type,
-                    None,
-                    BARE_POPULARITY,
-                    aliases=aliases,
-                    facts=facts(kind),
-                )
+    table = pq.read_table(path)
+    table = table.filter(pc.invert(pc.is_in(table["name"], taken)))
+    names, offsets = table["name"].combine_chunks(), np.arange(len(table) + 1)
+    popularity = np.full(len(table), BARE_POPULARITY)
+    return entity_table(
+        id=names,
+        name=names,
+        type=table["type"],
+        kind=table["kind"],
+        popularity=popularity,
+        aliases=pa.ListArray.from_arrays(offsets, names),
+        counts=pa.ListArray.from_arrays(offsets, popularity * COUNT_PER_POPULARITY),
+    )

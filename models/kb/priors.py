@@ -6,7 +6,7 @@ A name without a count ranks after every name with one, and the linker believes 
 import math
 
 from newslink.models.kb.entities import Alias, EntityRecord, without_qualifier
-from newslink.models.kb.segment import Segment
+from newslink.models.kb.packed_segment import AnySegment
 from newslink.models.text.names import name_key
 
 # A name that always means an entity is counted this often for each unit of its popularity.
@@ -17,7 +17,7 @@ _LEADING_ENTITIES = 20_000
 _SCALE_POINTS = 1000
 
 
-def leading_popularities(segment: Segment, count: int) -> list[float]:
+def leading_popularities(segment: AnySegment, count: int) -> list[float]:
     """A rising scale for a source of `count` entities, which are taken to be among the best known.
 
     On the scale of a whole long tail, a user's median entity would be one that nobody writes about.

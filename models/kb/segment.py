@@ -1,4 +1,4 @@
-"""One immutable part of a KB: an SQLite file.
+"""One immutable part of a KB, as an SQLite file.
 
 Entities are numbered by falling popularity, so the indexes give the best first without sorting.
 """
@@ -6,13 +6,13 @@ Entities are numbered by falling popularity, so the indexes give the best first 
 import contextlib
 import hashlib
 import itertools
-import operator
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import regex
 from pydantic_core import from_json, to_json
 
 from newslink.models.kb.entities import (
@@ -29,6 +29,7 @@ from newslink.models.text.names import has_han, name_key
 
 _UNKNOWN_COUNT = -1  # A primary key cannot hold a null.
 _WRITE_BATCH = 200
+_HAN_PAIR = regex.compile(r"\p{Han}[^ ]|[^ ]\p{Han}")
 # The file starts with the best known entities. Mapping the rest too would soon make all of it count
 # towards each worker's memory.
 _MAPPED_BYTES = 32 << 20
@@ -70,12 +71,10 @@ def scratch_database(path: Path) -> sqlite3.Connection:
     return database
 
 
-def _terms(key: str) -> list[str]:
+def terms_in(key: str) -> list[str]:
     """Words or, since Chinese has no spaces, pairs of characters."""
     if has_han(key):
-        return [
-            pair for pair in map(operator.add, key, key[1:]) if has_han(pair) and " " not in pair
-        ]
+        return list(_HAN_PAIR.findall(key, overlapped=True))
     return key.split()
 
 
@@ -103,12 +102,12 @@ def _index_rows(number: int, record: EntityRecord) -> tuple[list[tuple[Any, ...]
     for text in record.blocked:
         by_key.pop(name_key(text), None)
     rows = []
-    terms = _terms(short_key)
+    terms = terms_in(short_key)
     for key, (gold_count, total, listed) in by_key.items():
         if key:
             rows.append((key, gold_count, total, number, int(listed)))
         if listed and key != short_key and has_han(key):
-            terms += _terms(key)
+            terms += terms_in(key)
     return rows, " ".join(terms)
 
 
@@ -211,7 +210,7 @@ class Segment:
     def containing(self, key: str, limit: int) -> list[tuple[Entity, bool]]:
         """Each entity comes with whether it blocks the key."""
         query = " ".join(
-            '"{}"'.format(term.replace('"', "")) for term in dict.fromkeys(_terms(key))
+            '"{}"'.format(term.replace('"', "")) for term in dict.fromkeys(terms_in(key))
         )
         if not query:
             return []

@@ -3,19 +3,17 @@
 import functools
 import gc
 import hashlib
-import heapq
 import logging
 import sqlite3
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 import pyarrow as pa
+from safetensors import SafetensorError
 
 from newslink.models.core.errors import UserError
-from newslink.models.kb.entities import EntityRecord
 from newslink.models.kb.segment import write_segment
-from newslink.models.kb.versions import FORMAT, is_kb, publish, version_of, writing
+from newslink.models.kb.versions import FORMAT, PACKED_SUFFIX, is_kb, publish, version_of, writing
 
 _DATA = Path(__file__).parent / "data"
 STARTER_ENTITIES = _DATA / "starter.parquet"
@@ -26,18 +24,19 @@ NEWER = _DATA / "newer.parquet"
 TITLES = _DATA / "titles.txt"
 FOUND_TITLES = _DATA / "found-titles.parquet"
 # Raise it when the same files would make another KB, so that caches are made anew.
-_RECIPE = 2
-_NOTICE = "Preparing the world KB. This happens once, and takes a minute or two."
+_RECIPE = 3
+_NOTICE = "Preparing the world KB. This happens once, and takes about 20 seconds."
 _log = logging.getLogger(__name__)
 
 
 def unpacked_starter(cache: Path) -> Path:
     digest = _digest_of(STARTER_ENTITIES)
 
-    def unpack(segment: Path) -> None:
+    def unpack(scratch: Path) -> Path:
         from newslink.models.kb.packed import read_records
 
-        write_segment(segment, read_records(STARTER_ENTITIES, counted=False))
+        write_segment(scratch / "segment", read_records(STARTER_ENTITIES, counted=False))
+        return scratch / "segment"
 
     return _made_once(cache / f"starter-{FORMAT}-{digest}", digest, unpack)
 
@@ -76,15 +75,14 @@ def _digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()[:24]
 
 
-def _made_once(kb: Path, digest: str, write: Callable[[Path], None]) -> Path:
+def _made_once(kb: Path, digest: str, write: Callable[[Path], Path]) -> Path:
     """Other processes wait for the first, and the next takes over if that one is killed."""
     if not is_kb(kb):
         with writing(kb) as scratch:
             if not is_kb(kb):
                 try:
-                    write(scratch / "segment")
-                    publish(kb, [], scratch / "segment", digest)
-                except (OSError, sqlite3.OperationalError) as error:
+                    publish(kb, [], write(scratch), digest)
+                except (OSError, sqlite3.OperationalError, SafetensorError) as error:
                     raise UserError(
                         f"cannot prepare {kb}: {error}; check the free space there, "
                         "or name another folder in NEWSLINK_CACHE"
@@ -92,11 +90,11 @@ def _made_once(kb: Path, digest: str, write: Callable[[Path], None]) -> Path:
     return kb
 
 
-def earlier_records() -> Iterator[EntityRecord]:
-    """All of `world` but the newer titles, the most popular first."""
+def _earlier_entities() -> pa.Table:
+    """All of `world` but the newer titles."""
     import pyarrow.parquet as pq
 
-    from newslink.models.kb.long_tail import read_tail, read_titles, world_records
+    from newslink.models.kb.long_tail import read_tail, read_titles, world_table
     from newslink.models.kb.packed import read_records
 
     known = [
@@ -105,38 +103,24 @@ def earlier_records() -> Iterator[EntityRecord]:
         for record in read_records(path, counted=True)
     ]
     found = dict(zip(*pq.read_table(FOUND_TITLES).to_pydict().values(), strict=True))
-    return world_records(read_tail(LONG_TAIL, AMENDMENTS), known, found | read_titles(TITLES))
+    return world_table(read_tail(LONG_TAIL, AMENDMENTS), known, found | read_titles(TITLES))
 
 
-def _write_world(segment: Path) -> None:
+def _write_world(scratch: Path) -> Path:
     import pyarrow.parquet as pq
-    from rich.console import Console
-    from rich.progress import Progress
 
-    from newslink.models.kb.long_tail import by_popularity
-    from newslink.models.kb.packed import read_bare_records
+    from newslink.models.kb.packed import read_bare_entities
+    from newslink.models.kb.packed_writer import write_packed_segment
 
-    with Progress(
-        console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
-    ) as bar:
-        # Indexing comes last, and takes about a quarter as long as writing.
-        total = sum(pq.read_metadata(path).num_rows for path in (LONG_TAIL, NEWER)) * 1.25
-        task = bar.add_task("Writing entities", total=total)
-
-        def shown() -> Iterator[EntityRecord]:
-            listed = pq.read_table(STARTER_ENTITIES, columns=["id"])["id"].to_pylist()
-            newer = read_bare_records(NEWER, taken=set(listed))
-            records = heapq.merge(earlier_records(), newer, key=by_popularity)
-            for number, record in enumerate(records):
-                if number % 10_000 == 0:
-                    bar.update(task, completed=number)
-                yield record
-            bar.update(task, description="Indexing names")
-
-        # The records form no cycles, and the collector would scan the starter's again and again.
-        gc.disable()
-        try:
-            write_segment(segment, shown(), counts_all_names=True)
-        finally:
-            gc.enable()
+    listed = pq.read_table(STARTER_ENTITIES, columns=["id"])["id"]
+    segment = scratch / f"segment{PACKED_SUFFIX}"
+    # The records form no cycles, and the collector would scan the starter's again and again.
+    gc.disable()
+    try:
+        write_packed_segment(
+            segment, pa.concat_tables([_earlier_entities(), read_bare_entities(NEWER, listed)])
+        )
+    finally:
+        gc.enable()
     pa.default_memory_pool().release_unused()
+    return segment

@@ -15,6 +15,9 @@ from newslink.models.core import files
 from newslink.models.core.errors import UserError
 
 FORMAT = 1
+# A KB that has a packed segment is of this format, so that an earlier release says why it fails.
+_PACKED_FORMAT = 2
+PACKED_SUFFIX = ".safetensors"
 KEEP_REPLACED_SECONDS = 24 * 3600
 _MANIFEST = "manifest.json"
 _OWN_NAMES = {_MANIFEST, "segments", "versions", ".lock", ".scratch", ".dumps"}
@@ -36,7 +39,8 @@ def is_kb(path: Path) -> bool:
 
 
 def segment_path(kb: Path, digest: str) -> Path:
-    return kb / "segments" / f"{digest}.sqlite"
+    packed = kb / "segments" / f"{digest}{PACKED_SUFFIX}"
+    return packed if packed.exists() else packed.with_suffix(".sqlite")
 
 
 def read_manifest(kb: Path, version: str | None = None) -> Manifest:
@@ -45,8 +49,8 @@ def read_manifest(kb: Path, version: str | None = None) -> Manifest:
     path = kb / _MANIFEST if version is None else kb / "versions" / f"{version}.json"
     try:
         text = path.read_bytes()
-        if (found := _Format.model_validate_json(text).format) != FORMAT:
-            raise UserError(f"{kb} has KB format {found}, but this newslink reads format {FORMAT}")
+        if (found := _Format.model_validate_json(text).format) not in (FORMAT, _PACKED_FORMAT):
+            raise UserError(f"{kb} has KB format {found}, which needs a newer newslink")
         return Manifest.model_validate_json(text)
     except FileNotFoundError as error:
         raise UserError(f"{kb} does not hold version {version}") from error
@@ -86,8 +90,10 @@ def publish(kb: Path, kept: Sequence[str], new_segment: Path, digest: str) -> st
     """Makes `kept` and the new segment the current version. Call it within `writing`."""
     segments = [*kept, digest]
     version = version_of(segments)
-    manifest = Manifest(format=FORMAT, version=version, segments=segments)
-    _move_durably(new_segment, segment_path(kb, digest))
+    _move_durably(new_segment, kb / "segments" / f"{digest}{new_segment.suffix or '.sqlite'}")
+    is_packed = segment_path(kb, segments[0]).suffix == PACKED_SUFFIX
+    its_format = _PACKED_FORMAT if is_packed else FORMAT
+    manifest = Manifest(format=its_format, version=version, segments=segments)
     with contextlib.suppress(UserError, FileNotFoundError):
         # A version's age counts from when it was replaced.
         os.utime(kb / "versions" / f"{current_version(kb)}.json")
@@ -108,7 +114,7 @@ def _move_durably(source: Path, target: Path) -> None:
 
 def share_segment(segment: Path, kb: Path, scratch: Path) -> None:
     """Gives the KB another's segment, as a hard link where the file system allows one."""
-    if not (target := segment_path(kb, segment.stem)).exists():
+    if not (target := kb / "segments" / segment.name).exists():
         try:
             os.link(segment, scratch / segment.name)
         except OSError:
@@ -124,6 +130,6 @@ def _delete_old_versions(kb: Path) -> None:
         else:
             with contextlib.suppress(UserError):
                 used.update(read_manifest(kb, path.stem).segments)
-    for path in (kb / "segments").glob("*.sqlite"):
+    for path in (kb / "segments").iterdir():
         if path.stem not in used:
             path.unlink()

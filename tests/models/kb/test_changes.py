@@ -10,7 +10,6 @@ from newslink.models.kb import (
     KnowledgeBase,
     add_entities,
     block_alias,
-    build,
     build_kb,
     current_version,
     remove_entities,
@@ -132,7 +131,7 @@ def test_a_version_is_deleted_a_day_after_it_was_replaced(kb, tmp_path):
 
 @pytest.mark.parametrize("small_segment", [2, 10_000])
 def test_any_changes_answer_as_a_fresh_build_does(tmp_path, monkeypatch, small_segment):
-    monkeypatch.setattr(build, "_SMALL_SEGMENT", small_segment)
+    monkeypatch.setattr("newslink.models.kb.change._SMALL_SEGMENT", small_segment)
     rng = random.Random(small_segment)
     words = ["red", "green", "blue"]
 

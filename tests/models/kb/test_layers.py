@@ -12,6 +12,7 @@ from newslink.models.kb import (
     KnowledgeBase,
     add_entities,
     build_kb,
+    packed_writer,
     remove_entities,
     resolve_kb,
     shipped,
@@ -96,9 +97,9 @@ def test_the_starter_does_without_the_tail(tmp_path):
 
 
 def test_many_workers_prepare_it_once(monkeypatch):
-    written, write = [], shipped.write_segment
+    written, write = [], packed_writer.write_packed_segment
     monkeypatch.setattr(
-        shipped, "write_segment", lambda *given, **named: written.append(write(*given, **named))
+        packed_writer, "write_packed_segment", lambda *given: written.append(write(*given))
     )
     with ThreadPoolExecutor(4) as workers:
         assert len(set(workers.map(resolve_kb, ["world"] * 4))) == 1
@@ -111,7 +112,7 @@ def test_a_preparation_that_failed_is_done_again(monkeypatch):
         raise OSError(28, "No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr(shipped, "write_segment", fill_the_disk)
+        patch.setattr(packed_writer, "write_packed_segment", fill_the_disk)
         with pytest.raises(UserError, match=r"No space left.*NEWSLINK_CACHE"):
             resolve_kb("world")
     assert len(records(resolve_kb("world"))) == 4

@@ -161,8 +161,8 @@ def test_the_file_of_look_alikes_is_edited_and_given_back(combine, files, tmp_pa
     report, kb = combine(*files), tmp_path / "kb"
     rows = review(report)
     assert [(row["same"], row["score"], row["id"], row["other_id"]) for row in rows] == [
-        ("yes", "0.90", "NK-1", "'=ana"),
-        ("yes", "0.90", "NK-3", "neft"),
+        ("yes", "0.9", "NK-1", "'=ana"),
+        ("yes", "0.9", "NK-3", "neft"),
         ("", "0.35", "NK-2", "sam"),
     ]
     rows[1]["same"] = "No"
