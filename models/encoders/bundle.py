@@ -18,11 +18,14 @@ TOKENIZER = "tokenizer.json.zst"
 EMBEDDINGS = "embeddings.safetensors.zst"
 
 
-class BundleShape(Settings):
+class EncoderShape(Settings):
     layers: int
     heads: int
     feed_forward_width: int
     norm_epsilon: float
+
+
+class BundleShape(EncoderShape):
     cls_id: int
     sep_id: int
     pad_id: int

@@ -5,6 +5,7 @@ import logging
 
 import torch
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from newslink.models.encoders.attention import full_attention, sliding_window_attention
 from newslink.models.encoders.packing import Packing
@@ -31,6 +32,8 @@ def _padded_attention(qkv: Tensor, packing: Packing, radius: int) -> Tensor:
     return packing.map_sequences(functools.partial(sliding_window_attention, radius=radius), qkv)
 
 
+# On Hopper torch would choose cuDNN, which builds and keeps a plan for every shape of batch.
+@sdpa_kernel(SDPBackend.FLASH_ATTENTION)
 def flash_attention(qkv: Tensor, packing: Packing, radius: int) -> Tensor:
     from torch.nn.attention import varlen
 

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from newslink.models.encoders.attention import GlobalAttention
-from newslink.models.encoders.bundle import EMBEDDINGS, bundle_folder, bundle_shape
+from newslink.models.encoders.bundle import EMBEDDINGS, EncoderShape, bundle_folder
 from newslink.models.encoders.compact_weights import expand
 from newslink.models.encoders.config import EncoderConfig, LongformerShape
 from newslink.models.encoders.packed import EncoderLayer, PackedEncoder
@@ -23,9 +23,12 @@ def bundled_embeddings(name: str) -> dict[str, Tensor]:
     return expand(bundle_folder(name) / EMBEDDINGS)
 
 
-def blank_encoder(config: EncoderConfig, longformer: LongformerShape | None) -> PackedEncoder:
-    assert config.bundle is not None
-    shape, embeddings = bundle_shape(config.bundle), bundled_embeddings(config.bundle)
+def blank_encoder(
+    config: EncoderConfig,
+    shape: EncoderShape,
+    embeddings: dict[str, Tensor],
+    longformer: LongformerShape | None,
+) -> PackedEncoder:
     positions = embeddings["positions"]
     width = positions.shape[1]
     if longformer:

@@ -12,7 +12,7 @@ from transformers.utils.hub import cached_file
 
 from newslink.models.core.errors import UserError
 from newslink.models.encoders.config import EncoderConfig
-from newslink.models.encoders.pruning import PrunedVocabulary, prune
+from newslink.models.encoders.pruning import PrunedVocabulary, pruned_vocabulary
 from newslink.models.text.tokenizer import Tokenizer
 
 _quiet_lock = threading.Lock()
@@ -79,10 +79,9 @@ def load_pretrained(config: EncoderConfig) -> "transformers.PreTrainedModel":
     return model
 
 
-@functools.lru_cache(maxsize=4)
 def _pruned(config: EncoderConfig) -> PrunedVocabulary:
     path = _load(functools.partial(cached_file, filename="tokenizer.json"), config)
-    return prune(Path(path).read_bytes(), config.pieces_by_script)
+    return pruned_vocabulary(Path(path), config.pieces_by_script)
 
 
 def _whole_tokenizer(loader: Any, name: str, **options: Any) -> Any:

@@ -5,7 +5,8 @@ Imports wait until they are needed, since torch and transformers each take secon
 
 from typing import TYPE_CHECKING
 
-from newslink.models.encoders.bundle import bundled_tokenizer
+from newslink.models.encoders.bundle import bundle_shape, bundled_tokenizer
+from newslink.models.encoders.cached_bert import cached_folder, read_encoder, read_tokenizer
 from newslink.models.encoders.config import EncoderConfig, LongformerShape
 from newslink.models.text.tokenizer import Tokenizer
 
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
 def tokenizer_for(config: EncoderConfig) -> Tokenizer:
     if config.bundle:
         return bundled_tokenizer(config.bundle)
+    if folder := cached_folder(config):
+        return read_tokenizer(folder, config)
     from newslink.models.encoders.hub import load_tokenizer
 
     return load_tokenizer(config)
@@ -30,12 +33,14 @@ def encoder_for(
         trained: The caller will load trained weights, so a bundled encoder's layers may be blank.
     """
     from newslink.models.encoders.from_bundle import blank_encoder, bundled_embeddings
+    from newslink.models.encoders.tuning import build_encoder, tunable
 
-    if config.bundle and trained:
-        return blank_encoder(config, longformer)
+    if (bundle := config.bundle) and trained:
+        return blank_encoder(config, bundle_shape(bundle), bundled_embeddings(bundle), longformer)
+    if not bundle and (folder := cached_folder(config)):
+        return tunable(read_encoder(folder, config, longformer), config)
     from newslink.models.encoders.hub import load_pretrained
     from newslink.models.encoders.longformer import as_longformer
-    from newslink.models.encoders.tuning import build_encoder
 
     model = load_pretrained(config)
     if config.bundle:

@@ -3,8 +3,10 @@
 A Unigram tokenizer of 250,000 pieces takes 300 MB of memory, and its embeddings more than that.
 """
 
+import functools
 import json
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import regex
@@ -22,6 +24,11 @@ class PrunedVocabulary(NamedTuple):
     tokenizer: Tokenizer
     # For each piece that is left, its id in the whole vocabulary.
     original_ids: list[int]
+
+
+@functools.lru_cache(maxsize=4)
+def pruned_vocabulary(path: Path, limits: tuple[tuple[str, int], ...]) -> PrunedVocabulary:
+    return prune(path.read_bytes(), limits)
 
 
 def prune(tokenizer_json: bytes, limits: Sequence[tuple[str, int]]) -> PrunedVocabulary:

@@ -16,12 +16,18 @@ if TYPE_CHECKING:
 def build_encoder(model: "PreTrainedModel", config: EncoderConfig) -> Encoder:
     """Embeddings are always frozen, so that they come from the hub and need not be stored."""
     packable = model.config.model_type in PACKABLE
-    encoder = packed_encoder(model, config.dropout) if packable else PaddedEncoder(model)
+    encoder = tunable(
+        packed_encoder(model, config.dropout) if packable else PaddedEncoder(model), config
+    )
+    model.get_input_embeddings().requires_grad_(False)
+    return encoder
+
+
+def tunable(encoder: Encoder, config: EncoderConfig) -> Encoder:
     encoder.requires_grad_(False)
-    tuned = encoder.layers[config.frozen_layers :] if packable else encoder.layers
+    tuned = encoder.layers[0 if isinstance(encoder, PaddedEncoder) else config.frozen_layers :]
     if config.tuning == "full":
         tuned.requires_grad_(True)
-        model.get_input_embeddings().requires_grad_(False)
     elif config.tuning == "adapter":
         replace_modules(tuned, nn.Linear, lambda base: LoraLinear(base, config.adapter_rank))
     return encoder

@@ -4,12 +4,17 @@ import json
 from pathlib import Path
 
 import pytest
+import torch
 
 from benchmarks.hard_links import faults
 from newslink.models import Annotator, Document, ModelOptions
 from newslink.models.annotator import shared_annotator
+from newslink.models.encoders import loading
+from newslink.models.encoders.config import EncoderConfig, LongformerShape
 from newslink.models.formats.json_lines import read_json_lines
 from newslink.models.kb import add_entities, build_kb
+from newslink.models.registry.model_folder import read_card
+from newslink.models.registry.selection import SHIPPED
 
 HARD_LINKS = [case for _, case in read_json_lines(Path(__file__).with_name("hard-links.jsonl"))]
 
@@ -122,3 +127,31 @@ def test_the_span_heads_find_names_without_the_crf():
     text = "The talks between Germany and France ended on Monday , Helmut Kohl said ."
     found = Annotator.load(mentions="span").annotate(text)
     assert [mention.surface for mention in found] == ["Germany", "France", "Helmut Kohl"]
+
+
+@pytest.mark.parametrize("model", ["ner-zh-web", "linker-zh"])
+def test_a_chinese_encoder_is_read_as_transformers_reads_it(model, monkeypatch):
+    config = EncoderConfig(**read_card(SHIPPED / model).config["encoder"])
+    shape = LongformerShape(4096, 64) if model == "linker-zh" else None
+
+    def loaded():
+        weights = loading.encoder_for(config, shape).named_parameters()
+        tokenizer = loading.tokenizer_for(config)
+        ids = tokenizer.backend.encode("Ｘ Café 北京[SEP]臺灣 2026年 iPhone。").ids
+        frozen = {name: None if one.requires_grad else one.data for name, one in weights}
+        return (
+            frozen,
+            ids,
+            tokenizer.cls_id,
+            tokenizer.sep_id,
+            tokenizer.pad_id,
+            tokenizer.unknown_id,
+        )
+
+    with monkeypatch.context() as patch:
+        patch.setattr(loading, "cached_folder", lambda _: None)
+        expected = loaded()
+    assert loading.cached_folder(config)
+    found = loaded()
+    torch.testing.assert_close(found[0], expected[0], atol=0, rtol=0)
+    assert found[1:] == expected[1:]
