@@ -9,7 +9,6 @@ ROOT = Path(__file__).parent
 FOLDERS = ("models", "transforms", "pipeline")
 
 EXTRAS = {
-    "dask": ["cryptography>=44", "dask[distributed]>=2026.11"],
     "delta": ["deltalake>=1.7,<2"],
     "dumps": ["mwparserfromhell>=0.7,<0.8"],
     "graph": ["ladybug>=0.22,<0.23"],
@@ -59,9 +58,12 @@ setup(
     install_requires=[
         "apache-beam>=2.78,<2.79",
         "crc32c>=2.9,<3",  # kafka-python otherwise checks messages in pure Python
+        "cryptography>=44",
+        "dask[distributed]>=2026.11",
         "duckdb>=2.0,<3",
         "fastavro>=1.14,<2",
         "google-auth>=2.40,<3",
+        "huggingface-hub>=1",
         "ijson>=3.6,<4",
         "javaproperties>=0.8,<0.9",
         "jinja2>=3.1,<4",

@@ -30,7 +30,7 @@ COPY package package
 COPY models models
 COPY transforms transforms
 COPY pipeline pipeline
-RUN pip install --no-cache-dir --constraint constraints.txt '.[dask,delta,html]' 'apache-beam[gcp]' \
+RUN pip install --no-cache-dir --constraint constraints.txt '.[delta,html]' 'apache-beam[gcp]' \
     && newslink download \
     && chmod -R a+rX "$HF_HOME"
 ENV HF_HUB_OFFLINE=1

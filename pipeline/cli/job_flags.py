@@ -81,7 +81,10 @@ def _job_options(
         Option(metavar="SOURCE:FIRST-LAST", help="Send these records to rejects; repeatable."),
     ] = None,
     workers: Annotated[
-        int | None, Option(min=1, help="Start this many worker processes, on Dask.")
+        int | None,
+        Option(
+            min=1, help="Worker processes, on Dask. [default: none, or as many as feed the GPUs]"
+        ),
     ] = None,
     threads: Annotated[
         int | None, Option(min=1, help="Threads a worker. [default: its share of the cores]")

@@ -150,12 +150,12 @@ def _extract_all(runner: Runner, blocks: Iterator[Block]) -> None:
             batch = coming.result()
 
 
-def _extract_batch(runner: Runner, batch: Sequence[Block]) -> None:
-    def build(pipeline: beam.Pipeline) -> None:
-        blocks = pipeline | beam.Create(batch, reshuffle=runner.needs_reshuffle)
-        _ = blocks | "Extract" >> beam.Map(extract)
+def _extracted(blocks: beam.PCollection) -> beam.PCollection:
+    return blocks | "Extract" >> beam.Map(extract)
 
-    runner.run(build)
+
+def _extract_batch(runner: Runner, batch: Sequence[Block]) -> None:
+    runner.run(batch, _extracted)
     for block in batch:
         if not block.part.exists():
             raise RuntimeError(f"the workers did not write {block.part}; is that folder shared?")

@@ -58,6 +58,7 @@ class Job:
         self.options = options
         self.total = Tally()
         self.commits = 0
+        self._most_workers = 0
         self.details: dict[str, Any] = {}
         self.summary_path: files.Place | None = None
         # Each source's state as it will be once every plan so far is committed.
@@ -136,6 +137,7 @@ class Job:
         return {
             **summarize(self.total, self._started_at, time.perf_counter() - self._started),
             "commits": self.commits,
+            "workers": self._most_workers,
             "model_version": self.pinned.model_version,
             "kb_version": self.pinned.kb_version,
             **self.details,
@@ -176,6 +178,7 @@ class Job:
 
     def _stage(self, plan: Plan, sources: Mapping[str, SourceState]) -> _Staged:
         self.pinned = model = pin(self._model)
+        self._most_workers = max(self._most_workers, self.workers())
         attempt = self.folder.begin()
         contexts = []
         for number, task in enumerate(plan.tasks):

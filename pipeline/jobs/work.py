@@ -86,23 +86,11 @@ class Work:
         return sorted(manifests, key=lambda manifest: manifest.tasks)
 
     def _run_pipeline(self, numbers: Sequence[int], suspects: Collection[int]) -> None:
-        def build(pipeline: beam.Pipeline) -> None:
-            tasks = beam.Create([self.tasks[n] for n in numbers], self.runner.needs_reshuffle)
-            read = Read(self.options.rejected, self.erased)
-            batches = pipeline | tasks | "Read" >> beam.ParDo(read)
-            if suspects:
-                batches = batches | "Probe" >> beam.ParDo(_Probe(self.model, suspects))
-            # With one batch at work at a time, a failure points to the right task.
-            use = DeviceUse(threads=self.runner.threads, overlap=not suspects)
-            _ = (
-                batches
-                | AnnotateBatches(self.model, use)
-                | "Write" >> beam.ParDo(Write(str(self.staging)))
-                | "SaveManifest" >> beam.Map(save_manifest)
-            )
-
+        rejected, threads = self.options.rejected, self.runner.threads
+        steps = _Steps(rejected, self.erased, self.model, frozenset(suspects), threads)
         share = math.ceil(len(numbers) / self.runner.workers())
-        self.runner.run(build, bundle_size=1 if suspects else min(share, _MOST_TASKS_A_BUNDLE))
+        size = 1 if suspects else min(share, _MOST_TASKS_A_BUNDLE)
+        self.runner.run([self.tasks[number] for number in numbers], steps, bundle_size=size)
 
     def _take_manifests(self, taken: list[FileManifest], pending: Sequence[int]) -> list[int]:
         """Adds the manifests that repeat no task, and returns the tasks that still have none."""
@@ -126,6 +114,30 @@ class Work:
             if failures[number] == _TRIES:
                 cause = f"{type(error).__name__}: {error}".splitlines()[0]
                 raise JobError(blame(ranges, f"failed {_TRIES} times ({cause})")) from error
+
+
+@dataclass(frozen=True)
+class _Steps:
+    """From tasks to their saved manifests."""
+
+    rejected: Sequence[SourceRange]
+    erased: ErasedIds
+    model: ModelOptions
+    suspects: Collection[int]
+    threads: int | None
+
+    def __call__(self, tasks: beam.PCollection) -> beam.PCollection:
+        batches = tasks | "Read" >> beam.ParDo(Read(self.rejected, self.erased))
+        if self.suspects:
+            batches = batches | "Probe" >> beam.ParDo(_Probe(self.model, self.suspects))
+        # With one batch at work at a time, a failure points to the right task.
+        use = DeviceUse(threads=self.threads, overlap=not self.suspects)
+        return (
+            batches
+            | AnnotateBatches(self.model, use)
+            | "Write" >> beam.ParDo(Write())
+            | "SaveManifest" >> beam.Map(save_manifest)
+        )
 
 
 class _Probe(beam.DoFn):  # type: ignore[misc]

@@ -77,7 +77,7 @@ def apply_sheet(location: str, sheet: Path, model: ModelOptions, memory_mb: int)
         memory_mb=memory_mb,
     )
     if wanted.names or wanted.doc_ids:
-        yield from summary_lines(relink_folder(location, wanted, JobOptions(), model))
+        yield from summary_lines(relink_folder(location, wanted, JobOptions(workers=1), model))
         yield from _changes(location, model.kb, last_commit, memory_mb)
 
 

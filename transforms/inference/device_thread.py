@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 _LOCK_WAIT_SECONDS = 0.0002
 # Each full garbage collection walks the KB's caches and all of torch and Beam. At Python's default
 # of 700 new objects between collections, that is an eighth of the host's work.
-_OBJECTS_BETWEEN_COLLECTIONS = 10_000
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def device_thread() -> ThreadPoolExecutor:

@@ -29,11 +29,12 @@ CreateFile = Callable[[str], contextlib.AbstractContextManager[BinaryIO]]
 class Write(beam.DoFn):  # type: ignore[misc]
     """Writes a bundle's batches to new files in `staging`, and gives their `FileManifest`.
 
+    A job's batches go to the folder of their task instead.
     Nothing is in view until the driver or `WriteTables` commits the files.
     """
 
     def __init__(
-        self, staging: str, *, store_text: bool = True, create: CreateFile = create_staged
+        self, staging: str = "", *, store_text: bool = True, create: CreateFile = create_staged
     ) -> None:
         self._staging = staging
         self._create = create
@@ -49,7 +50,8 @@ class Write(beam.DoFn):  # type: ignore[misc]
         part = self._part
         if part and batch.index == 0 and (part.size >= _PART_BYTES or part.window != window):
             yield from self.finish_bundle()
-        self._part = self._part or _Part(self._staging, self._create, window)
+        staging = str(batch.context.folder) if batch.context else self._staging
+        self._part = self._part or _Part(staging, self._create, window)
         try:
             self._part.add(batch, self._contexts(batch))
         except BaseException:
