@@ -43,19 +43,27 @@ demo-stream: install
 
 bench: install
 	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.peers
 
-# The small packages that an image made for torch may lack. Run this where there is a network, and
-# copy .wheels to the GPU host with the checkout.
+# Packs what an image made for torch may lack. Run this where there is a network, and copy .wheels to
+# the GPU host with the checkout.
 GPU_PYTHON_VERSION ?= 3.12
+GPU_PACKAGES := annotated-types apache-beam beartype cffi cryptography dask distributed fastavro \
+	httplib2 ijson langcodes locket objsize opencc proto-plus pydantic pydantic-core pymongo \
+	pytorch-crf pytz tblib tornado typing-inspection zict zstandard
 gpu-wheels:
-	$(PYTHON) -m pip download --quiet --dest .wheels --constraint constraints.txt --no-deps \
-		--only-binary :all: --python-version $(GPU_PYTHON_VERSION) \
-		annotated-types opencc pydantic pydantic-core pytorch-crf typing-extensions typing-inspection
+	rm -rf .wheels
+	$(PYTHON) -m pip install --quiet --target .wheels/unpacked --constraint constraints.txt --no-deps \
+		--no-compile --only-binary :all: --python-version $(GPU_PYTHON_VERSION) $(GPU_PACKAGES)
+	find .wheels/unpacked -name tests -prune -exec rm -r {} + \
+		-o \( -name '*_test.py' -o -name '*.c' -o -name '*.cpp' -o -name '*.a' \) -exec rm {} + \
+		-o -name '*.so' -exec strip {} +
+	tar --create --xz --remove-files --file .wheels/packages.tar.xz --directory .wheels unpacked
 
 DEVICE ?= cuda
-# Needs no Beam and no network, and installs nothing outside the checkout.
-gpu-check: export PYTHONPATH := .mypy_path:.wheels/unpacked
+# Needs no network, and installs nothing outside the checkout. ARGS may name `--data`.
+gpu-check: export PYTHONPATH := $(CURDIR)/.mypy_path:$(CURDIR)/.wheels/unpacked
 gpu-check: $(LINKED)
-	for wheel in $(wildcard .wheels/*.whl); do $(PYTHON) -m zipfile -e $$wheel .wheels/unpacked; done
-	$(PYTHON) -m benchmarks.gpu_check --device $(DEVICE)
+	$(if $(wildcard .wheels/packages.tar.xz),tar --extract --file .wheels/packages.tar.xz --directory .wheels)
+	$(PYTHON) -m benchmarks.gpu_check --device $(DEVICE) $(ARGS)
 	$(PYTHON) -m pytest tests/models/encoders/test_encoders.py tests/models/runtime/test_gpu_path.py

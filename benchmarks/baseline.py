@@ -8,19 +8,37 @@ import re
 import sys
 import time
 from pathlib import Path
+from typing import Any
 
 NER_MODEL = "dslim/bert-base-NER"
 SENTENCE_END = re.compile(r"\n+|(?<=[。！？])|(?<=[a-z]{3}[.!?]) (?=[A-Z])")
 
 
-def main(articles: Path, with_longformer: bool) -> None:
+def blank_tagger() -> Any:
+    """The baseline's shape with random weights, which cost the same and need no network."""
+    import transformers
+
+    from newslink.models.encoders.bundle import bundled_tokenizer
+
+    config = transformers.BertConfig(id2label={0: "O", 1: "B-PER"})
+    model = transformers.BertForTokenClassification(config)
+    model.classifier.bias.data[0] = 100  # Names at random would slow the pipeline's last step.
+    tokenizer = transformers.BertTokenizer(vocab=bundled_tokenizer("minilm").backend.get_vocab())
+    tokenizer.model_max_length = config.max_position_embeddings
+    return {"model": model, "tokenizer": tokenizer}
+
+
+def main(articles: Path, with_longformer: bool, is_blank: bool) -> None:
     began = time.perf_counter()
     import torch
     import transformers
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    tagger = transformers.pipeline("token-classification", NER_MODEL, aggregation_strategy="simple")
+    model = blank_tagger() if is_blank else {"model": NER_MODEL}
+    tagger = transformers.pipeline("token-classification", **model, aggregation_strategy="simple")
+    on_gpu = tagger.device.type == "cuda"
+    tagger.model.to(torch.bfloat16 if on_gpu else torch.float32)
     longformer = None
     if with_longformer:
         # Random weights cost the same as trained ones.
@@ -33,7 +51,7 @@ def main(articles: Path, with_longformer: bool) -> None:
     sentences = sorted(
         (s for text in texts for s in SENTENCE_END.split(text) if s.strip()), key=len
     )
-    tagger(sentences, batch_size=16)
+    tagger(sentences, batch_size=256 if on_gpu else 16)
     if longformer is not None:
         for text in texts:
             encoded = tagger.tokenizer(text, truncation=True, max_length=4096, return_tensors="pt")
@@ -45,4 +63,4 @@ def main(articles: Path, with_longformer: bool) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), "--longformer" in sys.argv)
+    main(Path(sys.argv[1]), "--longformer" in sys.argv, "--blank" in sys.argv)

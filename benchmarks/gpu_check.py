@@ -1,112 +1,124 @@
-"""The shipped English models from text to mentions on a GPU: the results, the rate, the idle time.
+"""`newslink run` on real articles: on the GPU, on the same host's CPUs, and beside the baseline.
 
-Needs no Beam and no network. With `--device cpu` it tries itself out, on int8 in the GPU's place.
+Needs no network. With `--device cpu` it tries itself out, with int8 and two workers for the GPU.
 """
 
 import argparse
-import itertools
+import contextlib
 import json
+import statistics
+import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import torch
-from torch.profiler import ProfilerActivity, profile
+import pyarrow.parquet as pq
 
-from newslink.models import AnnotatedDocument, Annotator, Document
-from newslink.models.core.errors import UserError
+from benchmarks.labelled_news import read_articles
+from benchmarks.public_data import add_data_option
+from benchmarks.speed import NEWSLINK, measure
 
-EXAMPLES = Path(__file__).parents[1] / "examples/articles.jsonl"
-# Rounding to 16 bits may tip a few names that were near a threshold.
+# Rounding may tip a few names that were near a threshold.
 LEAST_AGREEMENT = 0.95
+_SAMPLER = [
+    "nvidia-smi",
+    "--query-gpu=utilization.gpu,memory.used",
+    "--format=csv,noheader,nounits",
+]
 
 
-def articles(annotator: Annotator, tokens: int, count: int) -> list[Document]:
-    """Each is filled with the English examples' sentences, starting from another one."""
-    texts = [json.loads(line)["text"] for line in EXAMPLES.read_text("utf-8").splitlines()]
-    english = " ".join(text for text in texts if " the " in text)
-    sentences = [f"{sentence.rstrip('.')}. " for sentence in english.split(". ")]
-    chunker = annotator.models.chunker("en")
-    sizes = {one: len(chunker.split(one).chunks[0].ids) - 2 for one in sentences}
-    documents = []
-    for number in range(count):
-        text, room = "", tokens - 2
-        for sentence in itertools.islice(itertools.cycle(sentences), number, None):
-            if (room := room - sizes[sentence]) < 0:
-                break
-            text += sentence
-        documents.append(Document(doc_id=str(number), text=text))
-    return documents
-
-
-def agreement(one: Annotator, other: Annotator, documents: Sequence[Document]) -> float:
-    """The F1 of one's mentions against the other's, by span, type and entity."""
-    first, second = (
-        {
-            (result.document.doc_id, m.start_char, m.end_char, m.entity_type, m.entity_id)
-            for result in annotator.annotate_documents(documents)
-            if isinstance(result, AnnotatedDocument)
-            for m in result.mentions
-        }
-        for annotator in (one, other)
+def write_articles(path: Path, texts: Sequence[str]) -> Path:
+    records = (
+        {"id": f"a{number}", "text": text, "lang": "en"} for number, text in enumerate(texts)
     )
-    return 2 * len(first & second) / (len(first) + len(second))
+    path.write_text("".join(f"{json.dumps(record)}\n" for record in records))
+    return path
 
 
-def rate_and_busy_share(work: Callable[[], object], count: int, on_gpu: bool) -> str:
-    """The profiler slows the host, so it watches a second run."""
-    began = time.perf_counter()
-    work()
-    seconds = time.perf_counter() - began
-    line = f"{count / seconds:,.1f} articles/s"
+@contextlib.contextmanager
+def watching_the_gpu(on_gpu: bool) -> Iterator[None]:
+    """Prints the busy share, from the first sample with any work to the last, and the memory."""
     if not on_gpu:
-        return line
-    with profile(activities=[ProfilerActivity.CUDA]) as profiler:
-        work()
-    busy = sum(event.self_device_time_total for event in profiler.key_averages()) / 1e6
-    return f"{line}, GPU busy {busy / seconds:.0%} of the time"
+        yield
+        return
+    with tempfile.TemporaryFile("w+") as log:
+        with subprocess.Popen([*_SAMPLER, "--loop-ms=100"], stdout=log) as sampler:
+            try:
+                yield
+            finally:
+                sampler.terminate()
+        log.seek(0)
+        busy, memory = zip(
+            *(map(int, line.split(",")) for line in log if "\n" in line), strict=True
+        )
+    working = [at for at, share in enumerate(busy) if share] or [0]
+    share = statistics.fmean(busy[working[0] : working[-1] + 1])
+    print(f"  GPU busy {share:.0f}% of the time; at most {max(memory):,} MiB of its memory")
 
 
-def check(annotator: Annotator, reference: Annotator, tokens: int) -> bool:
-    on_gpu = annotator.models.runtime().device.type == "cuda"
-    batch = articles(annotator, tokens, (80_000 if on_gpu else 8_200) // tokens)
-    agreed = agreement(annotator, reference, batch[: 8_200 // tokens])
-    print(f"{tokens:,} tokens: {agreed:.1%} of the mentions equal the CPU's in fp32")
-    chunked = annotator.chunk(batch)
-    with_candidates = annotator.find_candidates(annotator.recognize(chunked))
-    batches = [batch] * (8 if on_gpu else 2)
+def run(label: str, articles: Path, *flags: str) -> Path:
+    """Prints the rate, with and without the loading of the models. Returns the output folder."""
+    output = Path(tempfile.mkdtemp(dir=articles.parent))
+    printed, wall, peak = measure(*NEWSLINK, "run", articles, "--output", output, "--json", *flags)
+    summary = json.loads(printed)
+    seconds, count = summary["seconds"], summary["documents"]
+    work = seconds["total"] - seconds["start"] - seconds["load"] / summary["workers"]
+    print(
+        f"{label}: {count:,} articles, {count / work:,.1f} a second; {wall:.0f} s in all; "
+        f"workers: {summary['workers']}; the largest process took {peak:.2f} GB"
+    )
+    return output
 
-    def whole() -> None:
-        # One thread does a batch's host work while the other has the device.
-        with ThreadPoolExecutor(2) as pool:
-            list(pool.map(annotator.annotate_documents, batches))
 
-    def networks() -> None:
-        for _ in batches:
-            annotator.recognize(chunked)
-            annotator.rank(with_candidates)
-
-    annotator.rank(with_candidates)
-    for label, work in (("one worker, text to mentions", whole), ("device steps alone", networks)):
-        print(f"  {label}: {rate_and_busy_share(work, len(batch) * len(batches), on_gpu)}")
-    return agreed >= LEAST_AGREEMENT
+def agreement(output: Path, reference: Path) -> float:
+    """The F1 of the mentions, by span, type and entity, in the articles that both folders have."""
+    columns = ["doc_id", "start_char", "end_char", "entity_type", "entity_id"]
+    ours, theirs = (
+        set(
+            zip(*pq.read_table(one / "mentions", columns=columns).to_pydict().values(), strict=True)
+        )
+        for one in (output, reference)
+    )
+    shared = {mention[0] for mention in theirs}
+    ours = {mention for mention in ours if mention[0] in shared}
+    return 2 * len(ours & theirs) / (len(ours) + len(theirs))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", choices=["cuda", "cpu"], default="cuda")
-    device = parser.parse_args().device
-    try:
-        annotator = Annotator.load(device=device, lang="en")
-    except UserError as error:
-        sys.exit(str(error))
-    name = torch.cuda.get_device_name() if device == "cuda" else "the CPU"
-    print(f"torch {torch.__version__} on {name}, in {annotator.models.runtime().numbers}")
-    reference = Annotator.load(device="cpu", precision="fp32", lang="en")
-    passed = [check(annotator, reference, tokens) for tokens in (300, 4_096)]
-    sys.exit(0 if all(passed) else f"under {LEAST_AGREEMENT:.0%} of the mentions agree")
+    parser.add_argument("--articles", type=int, help="by default all on a GPU, and else 40")
+    add_data_option(parser)
+    arguments = parser.parse_args()
+    on_gpu = arguments.device == "cuda"
+    news = read_articles(arguments.data / "news/us-2019-2020.jsonl.gz")
+    texts = list(dict.fromkeys(news.values()))[: arguments.articles or (None if on_gpu else 40)]
+    began = time.perf_counter()
+    measure(*NEWSLINK, "annotate", "--device", arguments.device, "Angela Merkel visited Paris.")
+    print(f"The first `annotate` took {time.perf_counter() - began:.0f} s")
+    with tempfile.TemporaryDirectory() as scratch:
+        # CPUs and the baseline are slower, and take a part.
+        whole, part, few = (
+            write_articles(Path(scratch, f"{share}.jsonl"), texts[: max(2, len(texts) // share)])
+            for share in (1, 8, 40)
+        )
+        flags = ["--device", "cuda"] if on_gpu else ["--device", "cpu", "--workers", "2"]
+        with watching_the_gpu(on_gpu):
+            output = run(f"newslink on {arguments.device}", whole, *flags)
+        run("newslink on the CPUs", part, "--device", "cpu")
+        reference = run(
+            "the same in fp32", few if on_gpu else part, "--device=cpu", "--precision=fp32"
+        )
+        sample = part if on_gpu else few
+        with watching_the_gpu(on_gpu):
+            printed, *_ = measure(sys.executable, "-m", "benchmarks.baseline", sample, "--blank")
+            rate = len(sample.read_bytes().splitlines()) / json.loads(printed)["work"]
+            print(f"The baseline on {arguments.device}, NER alone: {rate:,.1f} articles a second")
+        agreed = agreement(output, reference)
+    print(f"{agreed:.1%} of the mentions equal those of fp32 on the CPUs")
+    sys.exit(0 if agreed >= LEAST_AGREEMENT else f"that is under {LEAST_AGREEMENT:.0%}")
 
 
 if __name__ == "__main__":

@@ -141,7 +141,7 @@ def name_evidence(key: str, entity: Entity, prominence: float) -> list[float]:
         shared / (len(entity_words.bare_words) or 1),
         bare.startswith(key),
         bare.endswith(key),
-        " " not in key and key == initials(bare),
+        " " not in key and len(key) <= bare.count(" ") + 1 and key == initials(bare),
     )
     evidence[_DESCRIBED_AND_PROMINENCE] = bool(entity.description), prominence
     facts = entity.facts

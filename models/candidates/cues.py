@@ -1,9 +1,6 @@
 """Features from the words beside a person's name: an age, an ordinary job or an office."""
 
-import functools
 from collections.abc import Mapping, Sequence
-
-import regex
 
 from newslink.models.candidates.columns import Column
 from newslink.models.candidates.finder import Candidates
@@ -19,7 +16,8 @@ def mark_cues(
 ) -> None:
     """Fills these columns in. A cue at one mention holds for all with the same key."""
     for name in names:
-        entities, evidence = candidates[name.key].entities, candidates[name.key].evidence
+        found = candidates[name.key]
+        entities, evidence = found.entities, found.evidence
         if not entities:
             continue
         if name.followed_by(cues.age, text):
@@ -40,10 +38,5 @@ def mark_cues(
 
 def offices_before(name: Name, text: str, cues: Cues) -> list[str]:
     """The offices named just before a mention, in the words of the KB's descriptions."""
-    found = name.preceded_by(_run_of_titles(cues.title_run, *cues.titles), text)
+    found = name.preceded_by(cues.run_of_titles, text)
     return [office for title, office in cues.titles.items() if title in found[0]] if found else []
-
-
-@functools.cache
-def _run_of_titles(form: str, *titles: str) -> str:
-    return form.format(title="|".join(map(regex.escape, titles)))

@@ -37,6 +37,7 @@ _MAX_ALIAS_MATCHES = 16
 _MAX_CONTAINING = 8
 # How many of a name's senses are searched for those that fit the article.
 _MAX_SENSES = 300
+_COLUMNS = len(Column)
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,8 @@ class Candidates:
 
 class _Query(NamedTuple):
     key: str
-    trimmed: tuple[str, ...]
+    surface: str
+    is_person: bool
     # The keys of the regions that it is named with.
     regions: tuple[str, ...]
     # Its rarer senses that the article's setting suggests.
@@ -96,7 +98,8 @@ class CandidateFinder:
             has_more = len(self._senses(key)[0]) == _MAX_ALIAS_MATCHES and key not in surnames
             rarer = self._all_senses(key)[_MAX_ALIAS_MATCHES:] if has_more else ()
             offered = setting.offers(rarer) if rarer else ()
-            queries[key] = _Query(key, trimmed_forms(name), regions.get(key, ()), offered)
+            is_person = name.entity_type == "PER"
+            queries[key] = _Query(key, name.surface, is_person, regions.get(key, ()), offered)
         prepared = [
             self._prepared(query, *map(queries.get, longer[key])) for key, query in queries.items()
         ]
@@ -131,7 +134,7 @@ class CandidateFinder:
         return _Prepared(found, terms_of(key, found.entities), places_of(found.entities), likeliest)
 
     def _look_up(self, query: _Query) -> Candidates:
-        key, trimmed, regions, offered = query
+        key, surface, is_person, regions, offered = query
         rows: dict[str, tuple[Entity, list[float]]] = {}
 
         def row(entity: Entity) -> list[float]:
@@ -157,7 +160,7 @@ class CandidateFinder:
                 places = [*places, *self._all_senses(key)]
                 add_aliases((m for m in places if lies_in(m.entity, region)), Column.ALIAS)
             add_aliases(offered, Column.ALIAS)
-            for alias in trimmed if len(rows) < 3 else ():
+            for alias in trimmed_forms(surface, key, is_person) if len(rows) < 3 else ():
                 add_aliases(self._kb.matches(alias, 4), Column.TRIMMED_ALIAS)
             if not rows:
                 add_aliases(self._national_bodies(key), Column.TRIMMED_ALIAS)
@@ -216,4 +219,4 @@ def _with_inherited(key: str, found: Candidates, of_longer: list[Candidates]) ->
 
 
 def _as_array(rows: list[list[float]]) -> NDArray[np.float32]:
-    return np.array(rows, dtype=np.float32).reshape(-1, len(Column))
+    return np.array(rows, dtype=np.float32).reshape(-1, _COLUMNS)

@@ -1,11 +1,8 @@
 """The shorter forms under which a KB may know a name."""
 
-import functools
-
 import regex
 
 from newslink.models.languages import name_forms, pattern
-from newslink.models.spans.names import Name
 from newslink.models.text.names import name_key
 
 _LOWER_CASE_TAIL = regex.compile(r"[- ]\p{Ll}+$")
@@ -14,13 +11,8 @@ _MIDDLE_INITIALS = regex.compile(r"(?<=\w{2})(?: \w)+(?= \w{2})")
 _DOTTED_NAME = regex.compile(r"\p{Han}+(?:[·•・‧.．][\p{Han}A-Z]+)*[·•・‧.．](\p{Han}{2,})")
 
 
-def trimmed_forms(name: Name) -> tuple[str, ...]:
+def trimmed_forms(surface: str, key: str, is_person: bool) -> tuple[str, ...]:
     """The key without one affix, such as "Mr", "Airways Ltd", a plural s or "-based"."""
-    return _trimmed(name.surface, name.key, name.entity_type == "PER")
-
-
-@functools.lru_cache(maxsize=20_000)
-def _trimmed(surface: str, key: str, is_person: bool) -> tuple[str, ...]:
     forms = [pattern(affix).sub("", key) for affix in name_forms().affixes]
     if shorter := _LOWER_CASE_TAIL.search(surface):
         forms.append(name_key(surface[: shorter.start()]))

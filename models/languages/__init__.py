@@ -63,6 +63,10 @@ class Cues:
     # The regions that a place's name is followed by in short.
     region_abbreviations: Mapping[str, str] = field(default_factory=dict)
 
+    @functools.cached_property
+    def run_of_titles(self) -> str:
+        return self.title_run.format(title="|".join(map(regex.escape, self.titles)))
+
 
 @dataclass(frozen=True, kw_only=True)
 class NameForms:

@@ -3,12 +3,14 @@
 import functools
 import unicodedata
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from newslink.models.core.batch_cache import BatchCache
 from newslink.models.ner.config import TaggerConfig
 from newslink.models.text.chunks import ChunkedText
 from newslink.models.text.names import simplify
@@ -22,8 +24,8 @@ _SHAPES = 7
 # and one for the special tokens.
 FEATURES = _SHAPES * (len(Gap) + 1) + 1
 _SPECIAL = FEATURES - 1
-# An id and a feature, in 32 bits each.
-_BYTES_A_PIECE = 8
+# Marks a word that no space comes before. No word has this character.
+_GLUED = "\0"
 # A full stop after a word as short as "Mr" or "Gov" may well be inside a name.
 _LONGEST_ABBREVIATION = 4
 _PLAIN_PUNCTUATION = str.maketrans("“”‘’–—‐‑•・‧", "\"\"''----···")
@@ -41,6 +43,14 @@ class TaggerInput:
     gaps: NDArray[np.int64]
 
 
+class _Pieces(NamedTuple):
+    # [2, pieces]: ids and features.
+    rows: NDArray[np.int32]
+    # Where each word starts among them, and then their number.
+    starts: NDArray[np.int64]
+    gaps: NDArray[np.int64]
+
+
 # A run of words of any length, as overlapping windows that each fit the recognizer.
 EncodedPassage = list[tuple[Window, TaggerInput]]
 
@@ -53,17 +63,16 @@ class WordPieces:
         self._lowercase = config.lowercase
         self._window_pieces = config.window - 2
         self._always_overlap = config.always_overlap
-        self._opening = array("i", [tokenizer.cls_id, _SPECIAL]).tobytes()
-        self._closing = array("i", [tokenizer.sep_id, _SPECIAL]).tobytes()
-        self._encode = functools.lru_cache(maxsize=200_000)(self._encode_word)
+        self._ends = np.array([[tokenizer.cls_id, tokenizer.sep_id], [_SPECIAL] * 2], np.int32)
+        self._words = BatchCache(self._encode_words, 200_000)
 
     def encode_chunks(self, text: ChunkedText) -> list[EncodedPassage]:
         parts = (slice(chunk.window.start, chunk.window.end) for chunk in text.chunks)
         return [self.encode_passage(text.words.texts[at], text.words.gaps[at]) for at in parts]
 
     def encode_passage(self, texts: Sequence[str], gaps: Sequence[int]) -> EncodedPassage:
-        encoded, size = list(map(self._encode, texts, gaps)), self._window_pieces
-        costs, strength = _costs(encoded), functools.partial(break_before, texts, gaps)
+        pieces, size = self._pieces(texts, gaps), self._window_pieces
+        strength = functools.partial(break_before, texts, gaps)
 
         def is_clean_cut(word: int) -> bool:
             before = texts[max(word - 2, 0)]
@@ -71,45 +80,53 @@ class WordPieces:
             is_sure = gaps[word] == Gap.PARAGRAPH or not may_abbreviate
             return not self._always_overlap and strength(word) == Break.SENTENCE and is_sure
 
-        windows = cover(
-            costs.tolist(), strength, size=size, margin=size // 10, is_clean_cut=is_clean_cut
-        )
-        parts = [slice(window.start, window.end) for window in windows]
-        inputs = (self._window(encoded[part], costs[part], gaps[part]) for part in parts)
-        return list(zip(windows, inputs, strict=True))
+        costs = np.diff(pieces.starts).tolist()
+        windows = cover(costs, strength, size=size, margin=size // 10, is_clean_cut=is_clean_cut)
+        return [(window, self._window(pieces, window.start, window.end)) for window in windows]
 
     def costs(self, texts: Sequence[str], gaps: Sequence[int]) -> list[int]:
         """The number of pieces in each word."""
-        return _costs(list(map(self._encode, texts, gaps))).tolist()  # type: ignore[no-any-return]
+        return np.diff(self._pieces(texts, gaps).starts).tolist()  # type: ignore[no-any-return]
 
     def window(self, texts: Sequence[str], gaps: Sequence[int]) -> TaggerInput:
-        encoded = list(map(self._encode, texts, gaps))
-        return self._window(encoded, _costs(encoded), gaps)
+        return self._window(self._pieces(texts, gaps), 0, len(texts))
 
-    def _window(
-        self, encoded: list[bytes], costs: NDArray[np.int64], gaps: Sequence[int]
-    ) -> TaggerInput:
-        pieces = np.frombuffer(b"".join([self._opening, *encoded, self._closing]), np.int32)
-        return TaggerInput(pieces[::2], pieces[1::2], costs.cumsum() - costs + 1, np.array(gaps))
+    def _window(self, pieces: _Pieces, start: int, end: int) -> TaggerInput:
+        first, last = pieces.starts[start], pieces.starts[end]
+        parts = self._ends[:, :1], pieces.rows[:, first:last], self._ends[:, 1:]
+        ids, features = np.concatenate(parts, 1)
+        first_pieces = pieces.starts[start:end] - (first - 1)
+        return TaggerInput(ids, features, first_pieces, pieces.gaps[start:end])
 
-    def _encode_word(self, word: str, gap: int) -> bytes:
-        word = word.replace("\xad", "").translate(_PLAIN_PUNCTUATION)
-        if word[0].isalnum():
-            word = simplify(unicodedata.normalize("NFKC", word))
-        shape = _shape(word)
+    def _pieces(self, texts: Sequence[str], gaps: Sequence[int]) -> _Pieces:
+        if self._tokenizer.reads_spaces:
+            texts = [text if gap else _GLUED + text for text, gap in zip(texts, gaps, strict=True)]
+        rows = np.frombuffer(b"".join(self._words(texts)), np.int32).reshape(-1, 2).T.copy()
+        # Only a word's first piece has a bare shape, to which its gap is now added.
+        firsts = np.flatnonzero(rows[1] < _SHAPES)
+        gap_array = np.frombuffer(bytes(gaps), np.uint8).astype(np.int64)
+        rows[1, firsts] += gap_array * _SHAPES
+        return _Pieces(rows, np.append(firsts, rows.shape[1]), gap_array)
+
+    def _encode_words(self, words: list[str]) -> Iterator[bytes]:
+        forms, shapes = zip(*(self._form(word.removeprefix(_GLUED)) for word in words), strict=True)
+        spaced = self._tokenizer.word_ids(forms)
+        glued = self._tokenizer.ids(list(forms)) if self._tokenizer.reads_spaces else spaced
+        for word, shape, *either in zip(words, shapes, spaced, glued, strict=True):
+            ids = array("i", either[word[0] == _GLUED])[:MAX_PIECES]
+            pieces = array("i", [0, len(Gap) * _SHAPES + shape]) * len(ids)
+            pieces[::2], pieces[1] = ids, shape
+            yield pieces.tobytes()
+
+    def _form(self, word: str) -> tuple[str, int]:
+        """As the encoder should read it, and its shape."""
+        if not word.isascii():
+            word = word.replace("\xad", "").translate(_PLAIN_PUNCTUATION)
+            word = simplify(unicodedata.normalize("NFKC", word)) if word[0].isalnum() else word
         if self._lowercase:
-            word = word.lower()
-        elif word.isupper() and len(word) > 3:
-            # A cased vocabulary knows "Germany" but spells out "GERMANY".
-            word = word.capitalize()
-        pieces = self._tokenizer.ids(f" {word}" if gap else word)[:MAX_PIECES]
-        first, *others = pieces or [self._tokenizer.unknown_id]
-        later = [value for piece in others for value in (piece, len(Gap) * _SHAPES + shape)]
-        return array("i", [first, gap * _SHAPES + shape, *later]).tobytes()
-
-
-def _costs(encoded: Sequence[bytes]) -> NDArray[np.int64]:
-    return np.fromiter(map(len, encoded), np.int64, len(encoded)) // _BYTES_A_PIECE
+            return word.lower(), _shape(word)
+        # A cased vocabulary knows "Germany" but spells out "GERMANY".
+        return word.capitalize() if word.isupper() and len(word) > 3 else word, _shape(word)
 
 
 def _shape(word: str) -> int:

@@ -1,12 +1,13 @@
 """Vectors of texts from pooled word embeddings, at a small fraction of the cost of an encoder."""
 
-import functools
+import itertools
 from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from newslink.models.core.batch_cache import BatchCache
 from newslink.models.encoders.transfers import upload
 from newslink.models.text.tokenizer import Tokenizer
 
@@ -29,7 +30,7 @@ class BagOfWords(nn.Module):
         self.log_weights = nn.Parameter(torch.zeros(embeddings.num_embeddings))
         self.projection = nn.Linear(embeddings.embedding_dim, embeddings.embedding_dim)
         self._word_ids = tokenizer.word_ids
-        self._text_ids = functools.lru_cache(maxsize=100_000)(self._tokenize)
+        self._text_ids = BatchCache(self._tokenize, 100_000)
 
     def forward(self, texts: Sequence[str]) -> Tensor:
         """Unit vectors as [texts, width]. An empty text gives zeros."""
@@ -66,7 +67,7 @@ class BagOfWords(nn.Module):
         self.projection.bias.copy_(solution[-1])
 
     def _bags(self, texts: Sequence[str]) -> tuple[Tensor, Tensor]:
-        rows = list(map(self._text_ids, texts))
+        rows = self._text_ids(texts)
         ids = np.frombuffer(b"".join(rows), dtype=np.int32).astype(np.int64)
         starts = np.cumsum([0, *map(len, rows)])[:-1] // 4
         return upload(ids, self.log_weights.device), upload(starts, self.log_weights.device)
@@ -78,5 +79,7 @@ class BagOfWords(nn.Module):
         )
         return nn.functional.normalize(sums, dim=1)
 
-    def _tokenize(self, text: str) -> bytes:
-        return b"".join(map(self._word_ids, text[:_MAX_CHARACTERS].split()[:_MAX_WORDS]))
+    def _tokenize(self, texts: list[str]) -> list[bytes]:
+        words = [text[:_MAX_CHARACTERS].split()[:_MAX_WORDS] for text in texts]
+        ids = iter(self._word_ids(list(itertools.chain.from_iterable(words))))
+        return [b"".join(itertools.islice(ids, len(own))) for own in words]

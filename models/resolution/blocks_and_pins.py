@@ -109,7 +109,8 @@ class CorrectionFinder:
             ids = {
                 entity.id
                 for entity in trimmed
-                if any(entity.id in blocks.get(form, ()) for form in trimmed_forms(name))
+                for form in trimmed_forms(name.surface, name.key, name.entity_type == "PER")
+                if entity.id in blocks.get(form, ())
             }
             # Not by `name.key`, which for "Ala." after a town is that of Alabama.
             if ids := ids.union(blocks.get(name_key(name.surface), ())):

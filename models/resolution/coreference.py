@@ -154,16 +154,18 @@ def full_forms(names: Sequence[Name], longer: dict[str, list[str]]) -> list[list
     first: dict[tuple[str, str | None], int] = {}
     for index, name in enumerate(names):
         first.setdefault((name.key, name.entity_type), index)
-    return [
-        [
-            first[key, name.entity_type]
-            for key in longer[name.key]
-            if (key, name.entity_type) in first
+    forms = {
+        (short, its_type): [
+            first[key, its_type]
+            for key in longer[short]
+            if (key, its_type) in first
             and (
-                name.entity_type == "PER"
-                or name.key == initials(key)
-                or (name.entity_type != "LOC" and key.startswith(name.key))
+                its_type == "PER"
+                or short == initials(key)
+                or (its_type != "LOC" and key.startswith(short))
             )
         ]
-        for name in names
-    ]
+        for short, its_type in first
+        if longer[short]
+    }
+    return [forms.get((name.key, name.entity_type), []) for name in names]

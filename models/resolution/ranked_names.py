@@ -44,10 +44,10 @@ class RankedNames:
 
     def best(self, index: int) -> Entity | None:
         """The likeliest candidate, unless NIL is likelier."""
-        row = self.probabilities[index]
-        if not len(row) or row.max() < 1 - row.sum():
+        row: list[float] = self.probabilities[index].tolist()
+        if not row or max(row) < 1 - sum(row):
             return None
-        return self.candidates(index).entities[int(row.argmax())]
+        return self.candidates(index).entities[row.index(max(row))]
 
     def root(self, index: int) -> int:
         """The name whose link this one shares, which is itself if it has no antecedent."""
@@ -59,6 +59,8 @@ class RankedNames:
         return self.best(self.root(index))
 
     def with_rows(self, rows: Mapping[int, Row]) -> Self:
+        if not rows:
+            return self
         changed = [rows.get(index, row) for index, row in enumerate(self.probabilities)]
         return replace(self, probabilities=changed)
 

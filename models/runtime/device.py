@@ -2,9 +2,7 @@
 
 import functools
 import logging
-import os
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Literal
 
 import torch
@@ -17,11 +15,10 @@ from newslink.models.encoders.lora import LoraLinear, replace_modules
 from newslink.models.encoders.packed import Encoder, EncoderLayer
 from newslink.models.runtime.checks import check_gpu, int8_works
 from newslink.models.runtime.fused_layer import FusedInt8Layer
+from newslink.models.runtime.gpu_errors import shows_a_gpu
 from newslink.models.runtime.int8 import FrozenInt8Linear, Int8Linear
 
 _HALF_DTYPES = {"bf16": torch.bfloat16, "fp16": torch.float16}
-# A machine or container that has been given a GPU has one of these, whatever torch makes of it.
-_GPU_SIGNS = (Path("/dev/nvidiactl"), Path("/usr/lib/wsl/lib/libcuda.so"))
 _log = logging.getLogger(__name__)
 
 
@@ -43,6 +40,9 @@ class Runtime:
         if on_gpu:
             check_gpu()
         if precision == "fp32":
+            if on_gpu:
+                # cuDNN would otherwise round the GRU's products to 10 bits.
+                torch.backends.cudnn.allow_tf32 = False
             return cls(chosen, "fp32")
         if on_gpu:
             native = torch.cuda.is_bf16_supported(including_emulation=False)
@@ -89,8 +89,7 @@ class Runtime:
 
 @functools.cache
 def warn_of_unusable_gpu() -> None:
-    is_hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
-    if not is_hidden and any(map(Path.exists, _GPU_SIGNS)) and not torch.cuda.is_available():
+    if shows_a_gpu() and not torch.cuda.is_available():
         _log.warning(
             "the models run on the CPU, since torch cannot use this machine's GPU: %s", _cause()
         )

@@ -18,12 +18,22 @@ def grow_to_known_names(context: SpanContext, spans: Spans) -> Spans:
     if not context.profile.capitalizes_names:
         return spans
     inner = {word for span in spans for word in range(span.start + 1, span.end)}
+    texts, cues = context.words.texts, context.profile.cues
+    minor_words = cues.name_joiners | cues.place_kinds
     grown: Spans = []
     for span in spans:
         floor = grown[-1].end if grown else 0
         if span.start >= floor:
-            grown.append(next(_longer_names(context, span, floor, inner), span))
+            # Most names stand between two ordinary words.
+            beside = texts[span.start - 1], texts[span.end % len(texts)]
+            is_closed = minor_words.isdisjoint(beside) and all(map(_is_ordinary, beside))
+            longer = None if is_closed else next(_longer_names(context, span, floor, inner), None)
+            grown.append(longer or span)
     return grown
+
+
+def _is_ordinary(word: str) -> bool:
+    return not (word[0].isupper() or word.isdigit())
 
 
 def _longer_names(
@@ -34,7 +44,7 @@ def _longer_names(
 
     def may_be_in_name(word: str, gap: int) -> bool:
         is_minor = word in cues.name_joiners or word in cues.place_kinds
-        return (is_minor or word[0].isupper() or word.isdigit()) and gap <= Gap.SPACE
+        return (is_minor or not _is_ordinary(word)) and gap <= Gap.SPACE
 
     starts, ends = [span.start], [span.end]
     for index in range(span.start - 1, max(floor, span.start - _REACH) - 1, -1):
@@ -47,6 +57,8 @@ def _longer_names(
             break
         if texts[index] not in cues.name_joiners and index + 1 not in inner:
             ends.append(index + 1)
+    if len(starts) + len(ends) == 2:
+        return
     for start, end in sorted(itertools.product(starts, ends), key=lambda one: one[0] - one[1])[:-1]:
         longer = span._replace(start=start, end=end)
         entity = context.known.named(context.key(longer))

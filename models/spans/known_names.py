@@ -3,13 +3,10 @@
 import functools
 from typing import Protocol
 
-import regex
-
 from newslink.models.kb import AliasMatch, Entity
 from newslink.models.kb.news_names import plain_name
 from newslink.models.text.names import name_key
 
-_QUALIFIER = regex.compile(r" \(.*\)$")
 _WELL_KNOWN_RANK = 20_000
 
 
@@ -54,7 +51,7 @@ class KnownNames:
 def bare_key(name: str) -> str:
     """The key of a name as news writes it, less a qualifier such as "(band)"."""
     name = plain_name(name, "PER" if "," in name else None)
-    return name_key(_QUALIFIER.sub("", name) if name.endswith(")") else name)
+    return name_key(name[: name.find(" (")] if name.endswith(")") and " (" in name else name)
 
 
 def is_own_name(key: str, entity: Entity) -> bool:

@@ -1,5 +1,6 @@
 """A span with its text."""
 
+import functools
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -26,10 +27,15 @@ class Name(NamedTuple):
     def preceded_by(self, cue: str, text: str) -> regex.Match[str] | None:
         """Matches a pattern that ends where the name begins, but for white space."""
         start = max(0, self.start_char - _CHARACTERS_BEFORE)
-        return pattern(rf"(?r)(?:{cue})\s*").match(text, start, self.start_char) if cue else None
+        return _backwards(cue).match(text, start, self.start_char) if cue else None
 
     def followed_by(self, cue: str, text: str) -> regex.Match[str] | None:
         return pattern(cue).match(text, self.end_char) if cue else None
+
+
+@functools.cache
+def _backwards(cue: str) -> regex.Pattern[str]:
+    return regex.compile(rf"(?r)(?:{cue})\s*")
 
 
 def names_of(text: ChunkedText, spans: Iterable[WordSpan]) -> list[Name]:

@@ -16,6 +16,9 @@ def trim_spans(words: Words, spans: Iterable[WordSpan]) -> list[WordSpan]:
     texts, trimmed = words.texts, []
     for span in spans:
         start, end = span.start, span.end
+        if texts[start][0].isalnum() and texts[end - 1][0].isalnum():
+            trimmed.append(span)
+            continue
         while start < end:
             first, last, inside = texts[start], texts[end - 1], texts[start + 1 : end - 1]
             if not (first[0].isalnum() or _CLOSER_OF.get(first) in inside):

@@ -1,6 +1,7 @@
 """Cuts an article into chunks that fit the linker."""
 
 import functools
+from array import array
 from dataclasses import dataclass
 
 import numpy as np
@@ -82,10 +83,11 @@ class Chunker:
         return ids, starts[kept], ends[kept], word_of[kept]
 
     def _tokenize_words(self, _: str, words: Words) -> _Tokens:
-        rows = list(map(self._tokenizer.word_ids, words.texts))
+        rows = self._tokenizer.word_ids(words.texts)
         ids = np.frombuffer(b"".join(rows), dtype=np.int32).astype(np.int64)
         word_of = np.arange(len(rows)).repeat(np.fromiter(map(len, rows), np.int64) // 4)
-        return ids, np.array(words.starts)[word_of], np.array(words.ends)[word_of], word_of
+        starts, ends = (np.asarray(array("q", offsets)) for offsets in (words.starts, words.ends))
+        return ids, starts[word_of], ends[word_of], word_of
 
 
 def _between(first: int, values: Integers, last: int) -> Integers:

@@ -1,12 +1,14 @@
 """A tokenizer, without the transformers library around it."""
 
 import functools
+import itertools
 from array import array
-from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
 import tokenizers
 
+from newslink.models.core.batch_cache import BatchCache
 from newslink.models.text.names import simplify
 
 MAX_TOKENS_A_WORD = 16
@@ -28,19 +30,22 @@ class Tokenizer:
         # If an article holds "[SEP]", that is ordinary text and not the special token.
         self.backend.encode_special_tokens = True
 
-    @functools.cached_property
-    def ids(self) -> Callable[[str], list[int]]:
-        """Without the opening and the closing token. Cached, since each model asks for a word."""
-        return functools.lru_cache(maxsize=10_000)(
-            lambda text: self.backend.encode(text, add_special_tokens=False).ids
-        )
+    def ids(self, texts: list[str]) -> list[bytes]:
+        """The first tokens of each, at least one, as 32-bit numbers, which are quick to join."""
+        encoding = self.backend.encode(texts, is_pretokenized=True, add_special_tokens=False)
+        ids, unknown = array("i", encoding.ids).tobytes(), array("i", [self.unknown_id]).tobytes()
+        ends = (
+            4 * np.bincount(np.array(encoding.word_ids, np.int64), minlength=len(texts)).cumsum()
+        ).tolist()
+        most = 4 * MAX_TOKENS_A_WORD
+        return [ids[start:end][:most] or unknown for start, end in itertools.pairwise([0, *ends])]
 
     @functools.cached_property
-    def word_ids(self) -> Callable[[str], bytes]:
-        """Gives a word's ids, at least one, as 32-bit numbers: quick to join, and cached."""
+    def word_ids(self) -> BatchCache[bytes]:
+        """`ids` of words that follow a space. Cached, since each model asks for them."""
+        return BatchCache(lambda words: self.ids([f" {simplify(one)}" for one in words]), 200_000)
 
-        def encode(word: str) -> bytes:
-            ids = self.ids(f" {simplify(word)}")[:MAX_TOKENS_A_WORD]
-            return array("i", ids or [self.unknown_id]).tobytes()
-
-        return functools.lru_cache(maxsize=200_000)(encode)
+    @functools.cached_property
+    def reads_spaces(self) -> bool:
+        """Whether a word has other tokens where no space comes before it."""
+        return self.ids([" a"]) != self.ids(["a"])

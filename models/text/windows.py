@@ -83,6 +83,9 @@ def join_spans(found: Iterable[tuple[Window, Iterable[WordSpan]]]) -> list[WordS
             if span.end <= window.core_start or span.start >= window.core_end:
                 continue
             kept = len(joined)
+            if not kept or joined[-1].end <= span.start:
+                joined.append(span)
+                continue
             while kept and joined[kept - 1].end > span.start:
                 kept -= 1
             if all(rival.score < span.score for rival in joined[kept:]):

@@ -1,3 +1,5 @@
+from array import array
+
 import pytest
 import tokenizers
 import torch
@@ -86,9 +88,10 @@ def test_a_pruned_vocabulary_keeps_each_pieces_embedding(tmp_path):
     config = EncoderConfig(name=str(tmp_path), pieces_by_script=(("Han", 5), ("Latin", 1)))
     tokenizer, pruned = load_tokenizer(config), load_pretrained(config).get_input_embeddings()
     text = "東京news7北京"
-    assert torch.equal(pruned.weight[tokenizer.ids(text)], embeddings[whole.encode(text).ids])
-    assert tokenizer.ids("мир") == [tokenizer.unknown_id]
-    assert len(tokenizer.ids("link")) == 4
+    ids, foreign, latin = (list(array("i", one)) for one in tokenizer.ids([text, "мир", "link"]))
+    assert torch.equal(pruned.weight[ids], embeddings[whole.encode(text).ids])
+    assert foreign == [tokenizer.unknown_id]
+    assert len(latin) == 4
     assert pruned.num_embeddings == tokenizer.backend.get_vocab_size() == 12
 
 

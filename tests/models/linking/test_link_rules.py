@@ -73,6 +73,12 @@ def test_a_surname_goes_to_the_articles_subject_though_the_kb_has_only_a_relativ
     assert links(f"{relative} {subject} [PER Obama] is 61.")[-1] == BARACK
 
 
+def test_a_surname_does_not_follow_a_run_of_names_that_markup_glued_together(links):
+    marked = "[PER Ann Lee Obama Raul Diaz] [PER Barack Obama] spoke. [PER Obama] left."
+    assert links(marked)[-1] == BARACK
+    assert links("[PER Ann Lee Obama Raul Diaz] signed up. [PER Obama] left.")[-1] == BARACK
+
+
 def test_a_glossed_name_shares_the_link_or_the_id_of_its_latin_form(namesakes, resolve):
     def ids(marked):
         return {one.nil_id or one.entity.id for _, one in resolve(namesakes, marked, doc_id=marked)}

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from newslink.models.runtime import device
+from newslink.models.runtime import device, gpu_errors
 
 
 @pytest.fixture
@@ -15,7 +15,7 @@ def gpu(monkeypatch, tmp_path):
     monkeypatch.setattr(torch.version, "cuda", "13.0")
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     monkeypatch.setattr(torch.cuda, "init", init)
-    monkeypatch.setattr(device, "_GPU_SIGNS", [tmp_path / "nvidiactl"])
+    monkeypatch.setattr(gpu_errors, "_GPU_SIGNS", [tmp_path / "nvidiactl"])
     (tmp_path / "nvidiactl").touch()
     return tmp_path / "nvidiactl"
 
