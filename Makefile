@@ -49,8 +49,8 @@ bench: install
 # the GPU host with the checkout.
 GPU_PYTHON_VERSION ?= 3.12
 GPU_PACKAGES := annotated-types apache-beam beartype cffi cryptography dask distributed fastavro \
-	httplib2 ijson langcodes locket objsize opencc proto-plus pydantic pydantic-core pymongo \
-	pytorch-crf pytz tblib tornado typing-inspection zict zstandard
+	httplib2 ijson importlib-metadata langcodes lazy-importer locket objsize opencc proto-plus \
+	pydantic pydantic-core pymongo pytorch-crf pytz tblib tornado typing-inspection zict zstandard
 gpu-wheels:
 	rm -rf .wheels
 	$(PYTHON) -m pip install --quiet --target .wheels/unpacked --constraint constraints.txt --no-deps \
