@@ -1,5 +1,7 @@
 """A chunk's names and candidates as arrays, which a host step makes for the device step."""
 
+import functools
+from array import array
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,7 +10,6 @@ from numpy.typing import NDArray
 
 from newslink.models.candidates.document import ChunkMentions
 from newslink.models.kb import Entity
-from newslink.models.spans.names import Name
 from newslink.models.text.chunks import Integers, TokenChunk
 from newslink.models.text.names import has_han
 
@@ -51,15 +52,16 @@ def linker_input(part: ChunkMentions) -> LinkerInput:
     candidates = [entity for found in by_key.values() for entity in found.entities]
     entities = {entity.id: entity for entity in candidates}
     numbers = {entity_id: number for number, entity_id in enumerate(entities)}
-    offsets = np.array([name[:2] for name in part.names])
+    starts, ends, surfaces, keys, types, _ = zip(*part.names, strict=True)
+    shapes = b"".join(map(_shape_of, keys, surfaces))
     return LinkerInput(
         chunk=part.chunk,
         entities=list(entities.values()),
         entity_type=_integers([TYPES.get(one.type or "", 0) for one in entities.values()]),
-        token_ranges=part.chunk.token_ranges(offsets),
-        mention_group=_integers([groups[name.key] for name in part.names]),
-        mention_type=_integers([TYPES.get(name.entity_type or "", 0) for name in part.names]),
-        mention_shape=np.array([_shape_of(name) for name in part.names], dtype=np.float32),
+        token_ranges=part.chunk.token_ranges(np.array([starts, ends]).T),
+        mention_group=_integers([groups[key] for key in keys]),
+        mention_type=_integers([TYPES.get(one, 0) for one in types]),
+        mention_shape=np.frombuffer(shapes, np.float32).reshape(len(part.names), -1),
         group_size=_integers([len(found.entities) for found in by_key.values()]),
         candidate_entity=_integers([numbers[entity.id] for entity in candidates]),
         evidence=np.concatenate([found.evidence for found in by_key.values()]),
@@ -70,7 +72,8 @@ def _integers(values: list[int]) -> Integers:
     return np.array(values, dtype=np.int64)
 
 
-def _shape_of(name: Name) -> MentionShape:
-    key = name.key
+@functools.lru_cache(maxsize=10_000)
+def _shape_of(key: str, surface: str) -> bytes:
     words = len(key) / _HAN_CHARACTERS_A_WORD if has_han(key) else key.count(" ") + 1
-    return MentionShape(float(words < 1.5), min(words, 5) / 5, float(name.surface.isupper()))
+    shape = MentionShape(float(words < 1.5), min(words, 5) / 5, float(surface.isupper()))
+    return array("f", shape).tobytes()

@@ -1,7 +1,6 @@
 """Turns a ranker's probabilities into scores that say how often such links are right."""
 
 import math
-import operator
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -23,14 +22,13 @@ class Scorer(NamedTuple):
 
     def scored(self, name: Name, entities: Sequence[Entity], row: Sequence[float]) -> Scored:
         """The best candidates, with scores that never rise and that sum to at most 1."""
-        best = sorted(zip(entities, row, strict=True), key=operator.itemgetter(1), reverse=True)
-        del best[_KEPT_CANDIDATES:]
+        slots = sorted(range(len(row)), key=row.__getitem__, reverse=True)[:_KEPT_CANDIDATES]
+        best = [(entities[slot], row[slot]) for slot in slots]
         scored: Scored = []
         left = lowest = 1.0
         for (entity, _), score in zip(best, link_scores(best, name, self.calibration), strict=True):
-            lowest = min(lowest, left, score)
-            scored.append((entity, lowest))
-            left -= min(left, score)
+            scored.append((entity, lowest := min(lowest, left, score)))
+            left = left - score if score < left else 0.0
         return scored
 
     def link(self, scored: Scored) -> Entity | None:

@@ -5,12 +5,15 @@ from collections.abc import Iterator
 
 from newslink.models.candidates.columns import Column
 from newslink.models.candidates.regions import is_unplaced, lies_in
+from newslink.models.languages import pattern
 from newslink.models.languages.descriptions import is_region
 from newslink.models.resolution.ranked_names import RankedNames
 
 
 def place_in_regions(ranked: RankedNames) -> RankedNames:
     """Takes "Paris, Texas" and "Dover, Del." for places in those regions."""
+    if not ranked.document.regions:
+        return ranked
     # In "Ohio, Washington, Pennsylvania and Utah", no town of Washington is meant.
     listed = {index for members in _lists_of_regions(ranked) for index in members}
     regions = {i: region for i, region in ranked.document.regions.items() if i not in listed}
@@ -37,12 +40,13 @@ def place_in_regions(ranked: RankedNames) -> RankedNames:
 
 def _lists_of_regions(ranked: RankedNames) -> Iterator[range]:
     """Runs of three names or more that may all be regions, with only a list's marks between."""
-    first = 0
-    for index in range(len(ranked.names)):
-        joint = ranked.names[index].followed_by(ranked.cues.list_separator, ranked.text)
-        following = ranked.names[index + 1 : index + 2]
-        if joint and following and joint.end() == following[0].start_char:
-            continue
+    names, first, cue = ranked.names, 0, ranked.cues.list_separator
+    separator = pattern(cue) if cue else None
+    for index in range(len(names)):
+        if index + 1 < len(names) and separator:
+            between = names[index].end_char, names[index + 1].start_char
+            if separator.fullmatch(ranked.text, *between):
+                continue
         members, first = range(first, index + 1), index + 1
         if len(members) >= 3 and all(_regions(ranked, member) for member in members):
             yield members

@@ -74,9 +74,12 @@ def take_generation(context: SpanContext, spans: Spans) -> Spans:
     """Takes "Jr." into a person's name, since it tells a son from his father."""
     words, suffix = context.words, context.profile.cues.generation
 
+    if not suffix:
+        return spans
+    follows = pattern(suffix).match
+
     def grown(span: WordSpan) -> WordSpan:
-        is_person = suffix and span.entity_type == "PER"
-        found = is_person and pattern(suffix).match(context.text, words.ends[span.end - 1])
+        found = span.entity_type == "PER" and follows(context.text, words.ends[span.end - 1])
         return span._replace(end=bisect.bisect_left(words.starts, found.end())) if found else span
 
     return [

@@ -25,9 +25,11 @@ def drop_lower_case_names(context: SpanContext, spans: Spans) -> Spans:
     """A name with no capital is mostly a common noun, unless a well-known company has it."""
     if not context.profile.capitalizes_names or context.text.islower():
         return spans
+    texts = context.words.texts
     return [
         span
         for span in spans
-        if not context.surface(span).islower()
+        if texts[span.start][0].isupper()
+        or not context.surface(span).islower()
         or (span.entity_type == "ORG" and context.known.is_brand(context.key(span)))
     ]

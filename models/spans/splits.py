@@ -17,8 +17,10 @@ def split_address_levels(context: SpanContext, spans: Spans) -> Spans:
 
 
 def _levels(context: SpanContext, span: WordSpan) -> Spans:
-    words, inner = context.words.texts, range(span.start + 1, span.end - 1)
-    commas = span.entity_type == "LOC" and [index for index in inner if words[index] == ","]
+    words = context.words.texts
+    if span.entity_type != "LOC" or span.end - span.start < 3:
+        return []
+    commas = [index for index in range(span.start + 1, span.end - 1) if words[index] == ","]
     if not commas:
         return []
     # In "Washington, D.C.", the part after the comma names no other place.

@@ -55,8 +55,8 @@ class Words:
 def split_words(text: str) -> Words:
     parts = (_WORD if _NOT_PLAIN.search(text) else _PLAIN_WORD).split(text)
     offsets = list(itertools.accumulate(map(len, parts)))
-    usual = _USUAL_GAPS
-    gaps = [usual[between] if between in usual else _gap(between) for between in parts[:-1:2]]
+    betweens = parts[:-1:2]
+    gaps = list(map({between: _gap(between) for between in set(betweens)}.__getitem__, betweens))
     if gaps:
         gaps[0] = Gap.PARAGRAPH.value
     return Words(parts[1::2], gaps, offsets[:-1:2], offsets[1::2])
@@ -69,9 +69,6 @@ def _gap(between: str) -> int:
     if line_breaks:
         return Gap.LINE.value
     return (Gap.SPACE if any(character.isspace() for character in between) else Gap.NONE).value
-
-
-_USUAL_GAPS = {between: _gap(between) for between in ("", " ", "\n", "\n\n")}
 
 
 def break_before(texts: Sequence[str], gaps: Sequence[int], index: int) -> Break:

@@ -32,6 +32,12 @@ class Place(NamedTuple):
     is_country: bool
     is_labelled: bool
 
+    @property
+    def label_x(self) -> int:
+        """Kept from the map's edges."""
+        room = _LABEL_WIDTH * len(self.name) // 20
+        return min(max(self.x, room), 360 * _UNITS_A_DEGREE - room)
+
 
 def gather_places(snapshot: Snapshot, kb: KnowledgeBase | None) -> list[Place]:
     """The most named first, so that smaller circles are drawn over them."""
