@@ -55,7 +55,7 @@ def main() -> None:
     parser.add_argument("--skip", type=Path, help="a file of the ids of articles to leave out")
     add_data_option(parser)
     arguments = parser.parse_args()
-    scored = (read_labels(lang, split) for lang in _ARTICLES for split in ("dev", "test"))
+    scored = (read_labels(f"{lang}-news", split) for lang in _ARTICLES for split in ("dev", "test"))
     skipped = {key for rows in scored for row in rows for key in (row["id"], *row["copies"])}
     if arguments.skip:
         skipped |= set(arguments.skip.read_text(encoding="utf-8").split())
