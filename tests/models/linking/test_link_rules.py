@@ -142,7 +142,7 @@ def test_longer_forms_find_their_entity(links, marked, entity):
 def test_each_level_of_a_chinese_address_lies_in_the_one_before(resolve, tmp_path):
     (tmp_path / "kb.csv").write_text(
         "id,name,type,country,region,popularity\n"
-        "city,甲城市,LOC,CN,North,9\nfar,河东区,LOC,CN,South,8\nnear,河东区,LOC,CN,North,1\n"
+        "city,甲城市,LOC,CN,Hebei,9\nfar,河东区,LOC,CN,Hunan,8\nnear,河东区,LOC,CN,Hebei,1\n"
     )
     build_kb([tmp_path / "kb.csv"], tmp_path / "kb")
     with KnowledgeBase.open(tmp_path / "kb") as kb:
