@@ -34,13 +34,22 @@ def add_files(
 def arrivals_of(state: State, plan: Plan, commit_seq: int) -> dict[str, list[Arrival]]:
     """A relink's rows are set apart, in the files that may have had other content before."""
     if not plan.repeats:
-        return plan.arrivals
+        return {
+            source: [_of_same_file(each, state.arrivals.get(source)) for each in arrivals]
+            for source, arrivals in plan.arrivals.items()
+        }
     sources = {each.source for task in plan.tasks for each in task.ranges}
     return {
         source: [Arrival(since=commit_seq), state.arrivals[source][-1].resumed(commit_seq + 1)]
         for source in sources
         if source in state.arrivals and (state.sources[source].reading or source in state.appended)
     }
+
+
+def _of_same_file(arrival: Arrival, earlier: list[Arrival] | None) -> Arrival:
+    """A file that was moved and has then changed still holds the versions of its first path."""
+    origin = arrival.origin or (earlier[-1].origin if earlier else None)
+    return arrival.model_copy(update={"origin": origin}) if origin else arrival
 
 
 def new_ids_of(plan: Plan, manifests: Sequence[FileManifest]) -> dict[str, str]:

@@ -4,12 +4,15 @@ A row's `arrival` is text that sorts as its record came in. Reading a record aga
 `--redo`, gives a new row with the old arrival.
 """
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Mapping, Sequence
+from datetime import datetime
 
 import duckdb
 import pyarrow as pa
 
 from newslink.transforms.store.clock import read_resets
+from newslink.transforms.store.history import Arrival
 from newslink.transforms.store.view import FolderView
 
 _TIME = pa.timestamp("us", tz="UTC")
@@ -17,7 +20,7 @@ _ARRIVALS = pa.schema(
     [
         *((name, pa.int64()) for name in ("part", "since")),
         *((name, pa.string()) for name in ("source", "origin")),
-        *((name, _TIME) for name in ("true_time", "clock_time")),
+        *((name, _TIME) for name in ("true_time", "clock_time", "branch")),
     ]
 )
 # Each step doubles how many changes of id are followed.
@@ -30,7 +33,7 @@ CREATE MACRO moment(true_time, clock_time) AS
     stamp(true_time) || if(clock_time > true_time, '+' || stamp(clock_time), '');
 CREATE TABLE placed AS
 SELECT d.part, record_id, commit_seq, doc_id, doc_version, d.source, position, updated_at,
-    processed_at, moment(a.true_time, a.clock_time) AS edition, a.origin,
+    processed_at, moment(a.true_time, a.clock_time) AS edition, a.origin, a.branch,
     coalesce(edition, moment(processed_at, d.clock_time)) || printf('/%019d', position) AS place
 FROM (SELECT * EXCLUDE (title, text, url, extra) FROM all_documents) d
 ASOF LEFT JOIN arrivals a ON d.part = a.part AND d.source = a.source AND d.commit_seq >= a.since
@@ -71,9 +74,15 @@ SELECT *, place AS arrival, if(
     edition IS NULL, NULL, dense_rank() OVER (PARTITION BY article, origin ORDER BY edition)
 ) AS turn FROM articles SEMI JOIN repeated USING (article)
 """
-# First a version that a changed file still holds, wherever it has moved within the file. Then a
+# First a version that a changed file still holds, wherever it has moved within the file: by
+# `branch`, since a rotated log's files all have one origin, and then by that origin. Then a
 # record that was read again at its position, unless the file had another text in between.
-_IN_FILE = _INHERITED.format(rows=_ROWS, run=_RUN.format("origin"), may_repeat="edition NOTNULL")
+_IN_BRANCH = _INHERITED.format(
+    rows=_ROWS, run=_RUN.format("origin, branch"), may_repeat="edition NOTNULL"
+)
+_IN_FILE = _INHERITED.format(
+    rows=_IN_BRANCH, run=_RUN.format("origin"), may_repeat="edition NOTNULL"
+)
 _IN_PLACE = _INHERITED.format(
     rows=_IN_FILE,
     run=_RUN.format("source, position"),
@@ -156,7 +165,7 @@ def add_versions(connection: duckdb.DuckDBPyConnection, views: Sequence[FolderVi
 def _arrivals(views: Sequence[FolderView]) -> pa.Table:
     rows = []
     for part, view in enumerate(views):
-        resets = read_resets(view.folder)
+        resets, branches = read_resets(view.folder), _branches(view.state.arrivals)
         for source, arrivals in view.state.arrivals.items():
             for each in arrivals:
                 row = {"part": part, "source": source, "since": each.since}
@@ -165,6 +174,21 @@ def _arrivals(views: Sequence[FolderView]) -> pa.Table:
                         r.time for r in resets if (each.commit_seq or each.since) < r.commit_seq
                     )
                     times = {"true_time": min([each.time, *later]), "clock_time": each.time}
+                    times["branch"] = branches.get((each.origin, each.time), each.time)
                     row |= {"origin": each.origin or source, **times}
                 rows.append(row)
     return pa.Table.from_pylist(rows, _ARRIVALS)
+
+
+def _branches(arrivals: Mapping[str, list[Arrival]]) -> dict[tuple[str | None, datetime], datetime]:
+    """For what a file held after it was moved and then changed, when the moved content arrived."""
+    changes = [
+        (later.since, later.origin, later.time, earlier.time)
+        for own in arrivals.values()
+        for earlier, later in itertools.pairwise(each for each in own if each.time)
+        if later.origin and later.commit_seq is None and later.time and earlier.time
+    ]
+    branches: dict[tuple[str | None, datetime], datetime] = {}
+    for _, origin, time, before in sorted(changes):
+        branches[origin, time] = branches.get((origin, before), before)
+    return branches

@@ -29,7 +29,7 @@ class Arrival(BaseModel):
 
     since: int
     time: datetime | None = None
-    # The commit that `time` belongs to, and the file's path then, where these are others.
+    # The commit that `time` belongs to, and the file's first path, where these are others.
     commit_seq: int | None = None
     origin: str | None = None
 

@@ -167,7 +167,9 @@ class Folder(RuleBasedStateMachine):
             self.run("--redo", self.any_file().name)
 
     def correct_in_an_old_file(self):
-        if path := min(self.news.glob("*.jsonl"), default=None):
+        if paths := sorted(self.news.glob("*.jsonl")):
+            # Mostly one that has been moved, which is the harder case.
+            path = max(paths, key=lambda one: "x" in one.name)
             self.run()
             name, day = map(self.random.choice, (list(KEYS), DAYS))
             self.versions.append((name, f"Ward {next(self.numbers)}", day))

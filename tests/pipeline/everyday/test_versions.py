@@ -138,3 +138,25 @@ def test_relinking_the_older_of_two_folders_undoes_no_correction(desk, tmp_path,
     with pytest.raises(RuntimeError, match="older-than-the-store"):
         oxigraph.load(desk.export(folders=["one"], format="rdf"))
     assert ladybug.graph()["documents"] == oxigraph.graph()["documents"] == [("a1", NEW)]
+
+
+def test_a_file_that_is_moved_and_then_grows_undoes_no_correction(desk, day1):
+    others = []
+    for name in ("monday.jsonl", "archive.jsonl"):
+        day1 = day1.rename(day1.with_name(name))
+        desk.run()
+        others.append(story(name, name))
+        desk.write(name, story("a1", OLD), *others)
+        desk.run("--redo", name)
+        assert desk.query("SELECT title FROM documents WHERE doc_id = 'a1'") == [(NEW,)]
+
+
+def test_a_rotated_log_that_then_grows_undoes_no_correction(desk):
+    for name, title in (("day1.jsonl", OLD), ("day2.jsonl", NEW)):
+        today = desk.write("today.jsonl", story("a1", title))
+        desk.run()
+        today.rename(today.with_name(name))
+    desk.run()
+    desk.write("day1.jsonl", story("a1", OLD), story("b", "Other"))
+    desk.run("--redo", "day1.jsonl")
+    assert desk.query("SELECT title FROM documents WHERE doc_id = 'a1'") == [(NEW,)]
