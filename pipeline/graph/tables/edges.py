@@ -18,9 +18,9 @@ SELECT min(document) FROM (
 # The chance that a headline would name the entity, from how often the text names it and how
 # early. `python -m benchmarks.salience --split dev` fits the weights.
 _HEADLINE_CHANCE = """
-1 / (1 + exp(1.36 - 1.15 * ln(uses) - 1.39 * uses / max(uses) OVER article
-    + 0.33 * ln(rank() OVER (article ORDER BY opening)) + 0.23 * ln(count(*) OVER article)
-    + 0.96 * ln(1 + opening / 100)))
+1 / (1 + exp(1.52 - 1.25 * ln(uses) - 1.61 * uses / max(uses) OVER article
+    + 0.18 * ln(rank() OVER (article ORDER BY opening)) + 0.28 * ln(count(*) OVER article)
+    + 0.90 * ln(1 + opening / 100)))
 """
 
 _EDGES = f"""
