@@ -60,8 +60,6 @@ class Cues:
     after_place: str = ""
     # What stands between a place and a body of its own, as in "Peru's Congress".
     owner_link: str = ""
-    # Whether an address runs from the largest place to the smallest, with nothing between them.
-    has_unspaced_addresses: bool = False
     # The regions that a place's name is followed by in short.
     region_abbreviations: Mapping[str, str] = field(default_factory=dict)
 

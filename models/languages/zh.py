@@ -20,7 +20,6 @@ _ROLES = """
 _ROLE = "|".join(_ROLES.split())
 
 _CUES = Cues(
-    has_unspaced_addresses=True,
     list_separator="[、和与與及]",
     owner_link="的?",
     private_before=_ROLE,

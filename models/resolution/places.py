@@ -38,22 +38,6 @@ def place_in_regions(ranked: RankedNames) -> RankedNames:
     return ranked.limited_to(chosen)
 
 
-def place_in_addresses(ranked: RankedNames) -> RankedNames:
-    """Each level of an unspaced address lies in the region of the level before it."""
-    names, chosen = ranked.names, {}
-    for index in range(1, len(names) if ranked.cues.has_unspaced_addresses else 0):
-        before, name = names[index - 1 : index + 1]
-        is_level = before.end_char == name.start_char and name.entity_type == "LOC"
-        if is_level and (larger := ranked.best(index - 1)) and larger.facts.region:
-            entities = ranked.candidates(index).entities
-            chosen[index] = [
-                row
-                for row in _named(ranked, index)
-                if entities[row].type == "LOC" and entities[row].facts[:2] == larger.facts[:2]
-            ]
-    return ranked.limited_to(chosen)
-
-
 def _lists_of_regions(ranked: RankedNames) -> Iterator[range]:
     """Runs of three names or more that may all be regions, with only a list's marks between."""
     names, first, cue = ranked.names, 0, ranked.cues.list_separator

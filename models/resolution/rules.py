@@ -15,7 +15,6 @@ LINK_RULES: list[LinkRule] = [
     own_entities.prefer_own_entities,
     own_entities.rule_out_namesakes_abroad,
     places.place_in_regions,
-    places.place_in_addresses,
     people.rule_out_private_people,
     coreference.follow_defined_acronyms,
     coreference.follow_glosses,

@@ -2,8 +2,6 @@
 
 import pytest
 
-from newslink.models.kb import KnowledgeBase, build_kb
-
 BARACK, MICHELLE = "Barack Obama", "Michelle Obama"
 WHO = "World Health Organization"
 
@@ -137,15 +135,3 @@ def test_a_repeated_name_gets_one_answer(links):
 )
 def test_longer_forms_find_their_entity(links, marked, entity):
     assert links(marked) == [entity]
-
-
-def test_each_level_of_a_chinese_address_lies_in_the_one_before(resolve, tmp_path):
-    (tmp_path / "kb.csv").write_text(
-        "id,name,type,country,region,popularity\n"
-        "city,甲城市,LOC,CN,Hebei,9\nfar,河东区,LOC,CN,Hunan,8\nnear,河东区,LOC,CN,Hebei,1\n"
-    )
-    build_kb([tmp_path / "kb.csv"], tmp_path / "kb")
-    with KnowledgeBase.open(tmp_path / "kb") as kb:
-        for between, expected in (("", "near"), ("和", "far")):
-            decided = resolve(kb, f"[LOC 甲城市]{between}[LOC 河东区]停电")
-            assert decided[-1][1].entity.id == expected
