@@ -92,7 +92,7 @@ def score_recognition(
                 mistakes.append(_mistake(document, one[:2], "spurious", None, one.entity_type))
     gold = sum(len(document.mentions) for document in documents)
     rates = _rates(right, sum(map(len, predictions)), gold)
-    return rates | {"errors": _causes(mistakes), "mistakes": mistakes}
+    return rates | {"errors": {"spurious": 0} | _causes(mistakes), "mistakes": mistakes}
 
 
 class _Link(NamedTuple):

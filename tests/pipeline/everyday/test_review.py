@@ -47,12 +47,13 @@ def links(desk, name):
 
 
 def test_the_sheet_leads_with_the_commonest_unlinked_name_and_no_cell_can_run(reviewed):
-    reviewed.write("more.jsonl", {"id": "008", "text": "=1+1 and Ott met Ott;=2"})
+    text = "=1+1 and Zed met Toyota;=2+2"
+    reviewed.write("more.jsonl", *({"id": key, "text": text} for key in ("008", "009")))
     reviewed.run()
     rows = sheet()
-    first = next(row for row in rows if row["question"] != "doubtful link")
-    assert (first["name"], first["mentions"], first["decision"]) == ("Ott", "2", "")
-    assert (first["doc_id"], first["evidence"]) == ("'008", "'=1+1 and Ott met Ott; =2")
+    first = rows[0]
+    assert (first["name"], first["articles"], first["decision"]) == ("Zed", "3", "")
+    assert (first["doc_id"], first["evidence"]) == ("'008", "'=1+1 and Zed met Toyota; =2+2")
     [doubtful] = [row for row in rows if row["name"] == "Paris"]
     assert doubtful["question"] == "doubtful link"
     assert "Paris [LOC, capital of France]" in doubtful["candidates"]
