@@ -16,11 +16,13 @@ from newslink.models.kb.array_file import Arrays, Index, Texts, fingerprints
 from newslink.models.kb.entities import Alias, EntityRecord, without_qualifier
 from newslink.models.kb.facts import IDENTIFIERS, Facts
 from newslink.models.kb.packed_segment import FIELD, ITEM
-from newslink.models.kb.segment import terms_in
-from newslink.models.text.names import ASCII_DROPPED, ASCII_KEYS, has_han, name_key
+from newslink.models.kb.segment import han_pairs
+from newslink.models.text.names import name_key
 
 # The strings that are made on the way take several times the room of their entities.
 _ENTITIES_AT_ONCE = 100_000
+# Words that no name has, and that `name_key` leaves as they are.
+_ASCII_MARK, _MARK = " &+&+ ", " \N{CYRILLIC LETTER MULTIOCULAR O} "
 _FIELDS = EntityRecord._fields[:7]
 _NUMBERS = ("popularity", "latitude", "longitude", "birth_year", "death_year")
 # An entity's first alias is its name, less any qualifier.
@@ -129,25 +131,20 @@ def _names(columns: dict[str, pa.Array]) -> tuple[_Postings, _Postings]:
 
 
 def _keys(texts: pa.Array) -> pa.Array:
-    """`name_key` of each, with all the ASCII ones done as one text."""
+    """`name_key` of each, in two calls: ASCII has a quicker way, and the rest go together."""
     is_ascii = pc.string_is_ascii(texts)
-    table = bytearray(ASCII_KEYS)
-    table[ord(FIELD)] = ord("|")
-    plain = pa.LargeListArray.from_arrays([0, is_ascii.true_count], texts.filter(is_ascii))
-    whole = pc.binary_join(plain, FIELD).cast(pa.binary())[0].as_py()
-    whole = whole.translate(table, ASCII_DROPPED)
-    while b"  " in whole:
-        whole = whole.replace(b"  ", b" ")
-    keys = pc.ascii_trim_whitespace(pc.split_pattern(pa.array([whole], pa.string()), "|").values)
-    return changed(pc.replace_with_mask(texts, is_ascii, keys), pc.invert(is_ascii), name_key)
+    for where, mark in ((is_ascii, _ASCII_MARK), (pc.invert(is_ascii), _MARK)):
+        whole = name_key(mark.join(texts.filter(where).to_pylist()))
+        keys = pc.split_pattern(pa.array([whole]), mark.strip()).flatten()
+        texts = pc.replace_with_mask(texts, where, pc.ascii_trim_whitespace(keys))
+    return texts
 
 
 def _words(keys: pa.Array, owners: NDArray[np.uint32], firsts: NDArray[np.int64]) -> _Postings:
     """Of each entity's own name, and of all its Chinese ones."""
-    foreign = _where(pc.invert(pc.string_is_ascii(keys)))
-    chinese = foreign[np.fromiter(map(has_han, keys.take(foreign).to_pylist()), bool)]
+    chinese = _where(pc.match_substring_regex(keys, r"\p{Han}"))
     spaced = firsts[~np.isin(firsts, chinese)]
-    pairs = pa.array(map(terms_in, keys.take(chinese).to_pylist()), pa.list_(pa.string()))
+    pairs = pa.array(map(han_pairs, keys.take(chinese).to_pylist()), pa.list_(pa.string()))
     terms = pa.concat_arrays([pc.ascii_split_whitespace(keys.take(spaced)), pairs])
     numbers = owners[np.append(spaced, chinese)][pc.list_parent_indices(terms).to_numpy()]
     words = terms.flatten().dictionary_encode()

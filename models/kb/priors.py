@@ -41,9 +41,10 @@ def with_counts(record: EntityRecord, *, is_own: bool = False) -> EntityRecord:
     if all(alias.text != name for alias in aliases):
         aliases.append(Alias(name))
     # The counts of a name's spellings add up, so only one of them is given the full count.
-    counted = {name_key(one.text) for one in aliases if one.count is not None and not is_own}
-    for place, alias in enumerate(aliases):
-        if alias.listed and (key := name_key(alias.text)) not in counted:
+    keyed = [(name_key(alias.text), alias) for alias in aliases]
+    counted = {key for key, alias in keyed if alias.count is not None and not is_own}
+    for place, (key, alias) in enumerate(keyed):
+        if alias.listed and key not in counted:
             counted.add(key)
             aliases[place] = alias._replace(count=full + (alias.count or 0))
     return record._replace(popularity=popularity, aliases=tuple(aliases))

@@ -73,9 +73,11 @@ def scratch_database(path: Path) -> sqlite3.Connection:
 
 def terms_in(key: str) -> list[str]:
     """Words or, since Chinese has no spaces, pairs of characters."""
-    if has_han(key):
-        return list(_HAN_PAIR.findall(key, overlapped=True))
-    return key.split()
+    return han_pairs(key) if has_han(key) else key.split()
+
+
+def han_pairs(key: str) -> list[str]:
+    return list(_HAN_PAIR.findall(key, overlapped=True, concurrent=False))
 
 
 def match_if_unblocked(record: EntityRecord, key: str) -> AliasMatch | None:

@@ -14,8 +14,7 @@ _DROPPED = regex.compile(r"[\p{M}\p{Cf}.'’ʻʼ`]")
 _SEPARATORS = regex.compile(r"[^\p{L}\p{N}&+]+")
 _SPACE_BESIDE_HAN = regex.compile(r"(?<=\p{Han}) | (?=\p{Han})")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
-ASCII_DROPPED = b".'`"
-ASCII_KEYS = bytes(
+_ASCII_KEYS = bytes(
     byte if chr(byte).isalnum() or chr(byte) in "&+" else ord(" ") for byte in range(256)
 ).lower()
 
@@ -40,7 +39,7 @@ def name_key(name: str) -> str:
     Built KBs store these keys, so a change here is a change of the KB format.
     """
     if name.isascii():  # The same key, several times sooner.
-        return " ".join(name.encode().translate(ASCII_KEYS, ASCII_DROPPED).decode().split())
+        return " ".join(name.encode().translate(_ASCII_KEYS, b".'`").decode().split())
     folded = _DROPPED.sub("", unicodedata.normalize("NFKD", name).casefold())
     key: str = _SEPARATORS.sub(" ", folded.translate(_PLAIN_LETTERS)).strip()
     return simplify(_SPACE_BESIDE_HAN.sub("", key)) if has_han(key) else key

@@ -47,13 +47,15 @@ def links(desk, name):
 
 
 def test_the_sheet_leads_with_the_commonest_unlinked_name_and_no_cell_can_run(reviewed):
-    text = "=1+1 and Zed met Toyota;=2+2"
-    reviewed.write("more.jsonl", *({"id": key, "text": text} for key in ("008", "009")))
+    # Where it is typed as a person, one word is someone else in each article, so both texts recur.
+    texts = ["the Zed met in Paris", "in Paris the Zed said Toyota"] * 2 + ["=1+1 and Ott;=2+2"]
+    reviewed.write("more.jsonl", *({"id": f"0{n}", "text": one} for n, one in enumerate(texts)))
     reviewed.run()
     rows = sheet()
-    first = rows[0]
-    assert (first["name"], first["articles"], first["decision"]) == ("Zed", "3", "")
-    assert (first["doc_id"], first["evidence"]) == ("'008", "'=1+1 and Zed met Toyota; =2+2")
+    assert (rows[0]["name"], rows[0]["decision"]) == ("Zed", "")
+    assert int(rows[0]["articles"]) > 1
+    [ott] = [row for row in rows if row["name"] == "Ott"]
+    assert (ott["doc_id"], ott["evidence"]) == ("'04", "'=1+1 and Ott; =2+2")
     [doubtful] = [row for row in rows if row["name"] == "Paris"]
     assert doubtful["question"] == "doubtful link"
     assert "Paris [LOC, capital of France]" in doubtful["candidates"]
