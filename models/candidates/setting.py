@@ -80,6 +80,8 @@ class Setting:
 
     def features(self, keys: Sequence[str], places: Sequence[Places]) -> NDArray[np.float64]:
         """[candidates, SETTING_COLUMNS], for the candidates of one key after another."""
+        if not self._anchors:
+            return np.zeros((sum(map(len, places)), SETTING_COLUMNS.stop - SETTING_COLUMNS.start))
         number = {key: index for index, key in enumerate(keys)}
         key_of = np.arange(len(keys)).repeat([len(one) for one in places])
         anchor_keys = np.array([number[key] for key in self._anchors], dtype=np.int64)
