@@ -10,6 +10,11 @@ from newslink.models.text.references import unescape
 NEW_ID_PREFIX = "new:"
 
 
+def ruling_key(name: str) -> str:
+    """What the rulings about a name are found by, however an article writes it."""
+    return name_key(unescape(name).text)
+
+
 class Ruling(NamedTuple):
     """One decision about a name.
 
@@ -26,7 +31,7 @@ class Ruling(NamedTuple):
 
     @property
     def key(self) -> str:
-        return name_key(unescape(self.name).text)
+        return ruling_key(self.name)
 
     @property
     def is_about_entities(self) -> bool:

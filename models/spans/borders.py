@@ -57,8 +57,7 @@ def _longer_names(
             break
         if texts[index] not in cues.name_joiners and index + 1 not in inner:
             ends.append(index + 1)
-    if len(starts) + len(ends) == 2:
-        return
+    # The shortest is the span itself.
     for start, end in sorted(itertools.product(starts, ends), key=lambda one: one[0] - one[1])[:-1]:
         longer = span._replace(start=start, end=end)
         entity = context.known.named(context.key(longer))

@@ -10,7 +10,7 @@ from newslink.models.kb import KnowledgeBase
 from newslink.models.kb.entities import EntityRecord
 from newslink.models.kb.entity_rows import MAX_DESCRIPTION_CHARACTERS
 from newslink.models.kb.review import ANSWERS
-from newslink.models.kb.rulings import NEW_ID_PREFIX, Ruling
+from newslink.models.kb.rulings import NEW_ID_PREFIX, Ruling, ruling_key
 from newslink.models.text.names import name_key
 from newslink.models.text.references import unescape
 from newslink.pipeline.jobs.relink.name_pattern import MOST_NAME_CHARACTERS
@@ -127,6 +127,6 @@ def _of_unknown_names(
     found = snapshot.execute(_SPELLINGS, {"ids": [doc_id for _, doc_id in unknown]})
     while unknown and (spellings := found.fetchmany(10_000)):
         for surface, doc_id in spellings:
-            key = name_key(unescape(surface).text)
+            key = ruling_key(surface)
             unknown -= {(key, ""), (key, doc_id)}
     return (one for one in rulings if (one.key, one.doc_id) in unknown)

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from newslink.models.core.errors import UserError
 from newslink.models.kb import KnowledgeBase
-from newslink.models.kb.rulings import Ruling
+from newslink.models.kb.rulings import Ruling, ruling_key
 from newslink.pipeline.store.snapshot import Snapshot
 
 _SPELLINGS = "SELECT DISTINCT surface FROM mentions WHERE field = 'text'"
@@ -49,18 +49,16 @@ def _documents(snapshot: Snapshot, kb: KnowledgeBase) -> Iterator[dict[str, Any]
     rulings = kb.corrections.rulings
     everywhere = rulings.get("", {})
     batches = snapshot.sql(_SPELLINGS).to_arrow_reader(100_000)
-    spellings = [s for batch in batches for s in batch[0].to_pylist() if _key(s) in everywhere]
+    spellings = [
+        one for batch in batches for one in batch[0].to_pylist() if ruling_key(one) in everywhere
+    ]
     snapshot.register("ruled_spellings", pa.table({"surface": pa.array(spellings, pa.string())}))
     found = snapshot.execute(_ARTICLES, {"ids": list(rulings)})
     while row := found.fetchone():
         doc_id, lang, text, mentions = row
         own = everywhere | rulings.get(doc_id, {})
-        labelled = [_labelled(one, own.get(_key(one["surface"]), [])) for one in mentions]
+        labelled = [_labelled(one, own.get(ruling_key(one["surface"]), [])) for one in mentions]
         yield {"id": doc_id, "lang": lang, "text": text, "mentions": labelled}
-
-
-def _key(surface: str) -> str:
-    return Ruling("link", surface).key
 
 
 def _labelled(mention: dict[str, Any], rulings: list[Ruling]) -> dict[str, Any]:

@@ -10,14 +10,14 @@ import regex
 
 from newslink.models.kb import Entity, KnowledgeBase
 from newslink.models.kb.review import about, listed
-from newslink.models.kb.rulings import Ruling
+from newslink.models.kb.rulings import ruling_key
 from newslink.pipeline.graph.tables.build import build_appearances, build_tables, choose_documents
+from newslink.pipeline.jobs.relink.name_pattern import MOST_NAME_CHARACTERS
 from newslink.pipeline.review.sheet import DOUBTFUL, LOOK_ALIKE, UNLINKED, Question
 from newslink.pipeline.store.snapshot import Snapshot
 
 # From here on, links are mostly right.
 _SURE_SCORE = 0.7
-_LONGEST_NAME = 200
 _CANDIDATES = 4
 _CONTEXT = 200
 _ASKED_BY = ("entity_id", "name")
@@ -46,7 +46,7 @@ SELECT '{LOOK_ALIKE}', own, name, count(DISTINCT doc_id), coalesce(sum(count), 0
 FROM look_alikes LEFT JOIN edges USING (entity_id) GROUP BY own, name
 """
 _MOST_USEFUL = f"""
-FROM doubts WHERE length(name) <= {_LONGEST_NAME}
+FROM doubts WHERE length(name) <= {MOST_NAME_CHARACTERS}
 ORDER BY use DESC, mentions DESC, name, entity_id LIMIT $count
 """
 
@@ -114,7 +114,7 @@ def _open(doubts: Sequence[dict[str, Any]], kb: KnowledgeBase) -> Iterator[dict[
     rulings = kb.corrections.rulings.get("", {})
     taken = {key for key in rulings if not all(one.is_block for one in rulings[key])}
     for row in doubts:
-        key = Ruling("link", row["name"]).key
+        key = ruling_key(row["name"])
         if row["question"] == LOOK_ALIKE:
             yield row
         elif key and key not in taken:
@@ -129,7 +129,7 @@ def _question(
         ids = list(kb.corrections.scores[row["entity_id"]])
     else:
         ranked = [kb.current_id(one["entity_id"]) for one in example.get("candidates") or ()]
-        named = kb.matches(Ruling("link", row["name"]).key, _CANDIDATES)
+        named = kb.matches(ruling_key(row["name"]), _CANDIDATES)
         ids = [*dict.fromkeys([*ranked[:2], *(match.entity.id for match in named), *ranked])]
     return Question(
         name=" ".join(row["name"].split()),
