@@ -53,9 +53,6 @@ class Cues:
     title_run: str = "{title}"
     # What joins two names that a recognizer may take for one, beside dashes and slashes.
     conjunctions: frozenset[str] = frozenset()
-    # Words with no capital that may stand within a name, and those that may end a place's name.
-    name_joiners: frozenset[str] = frozenset()
-    place_kinds: frozenset[str] = frozenset()
     # What stands between a place and a separate name, which a recognizer may run together.
     after_place: str = ""
     # What stands between a place and a body of its own, as in "Peru's Congress".

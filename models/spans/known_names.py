@@ -27,11 +27,6 @@ class KnownNames:
         """Whether some entity has this name, or a name that holds it."""
         return bool(self.likeliest(key) or self._kb.containing(key, 1))
 
-    def named(self, key: str) -> Entity | None:
-        """The likeliest entity of this name, if that is its own name and no mere alias."""
-        entity = self.likeliest(key)
-        return entity if entity and is_own_name(key, entity) else None
-
     def well_known(self, key: str) -> Entity | None:
         """The likeliest entity of this name, if it is among the KB's most popular."""
         entity = self.likeliest(key)

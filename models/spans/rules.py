@@ -5,7 +5,7 @@ They correct the shipped recognizers alone. A user's own may be meant to find "a
 
 from collections.abc import Callable
 
-from newslink.models.spans import borders, filters, repeats, splits, types
+from newslink.models.spans import filters, generations, repeats, splits, types
 from newslink.models.spans.context import SpanContext, Spans
 
 # Takes spans in the order of the text, and gives new ones in that order.
@@ -16,10 +16,9 @@ SPAN_RULES: list[SpanRule] = [
     repeats.mark_repeats,
     filters.drop_names_in_urls,
     filters.drop_lower_case_names,
-    borders.grow_to_known_names,
     splits.split_place_from_name,
     splits.split_known_neighbours,
-    borders.take_generation,
+    generations.take_generation,
     types.agree_on_types,
 ]
 

@@ -53,10 +53,6 @@ Food and Agriculture Organization | ORG | food agency | FAO
 Puma | ORG | maker of sportswear |
 Emirates | ORG | airline of Dubai |
 Nasdaq | ORG | stock exchange |
-Trinidad and Tobago | LOC | country in the Caribbean |
-Gulu District | LOC | district of Uganda |
-The Hague | LOC | city in the Netherlands |
-The Kenyans | ORG | band |
 Ministry of Health (Kenya) | ORG | ministry |
 Ministry of Health (Uganda) | ORG | ministry |
 Jürgen Klopp | PER | football manager |
