@@ -14,7 +14,7 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Self, TypeVar
 
-from newslink.models.candidates.document import DocumentNames, mentions_by_chunk
+from newslink.models.candidates.document import mentions_by_chunk, with_candidates
 from newslink.models.candidates.finder import CandidateFinder
 from newslink.models.core.errors import UserError
 from newslink.models.core.options import ModelOptions
@@ -120,8 +120,8 @@ class Annotator:
         document = Document(doc_id=stable_id(text), text=text)
         split = _only(self._each(functools.partial(self._split, as_written=True), [document]))
         names = names_at(text, spans)
-        found = self._with_candidates(split, sorted(names), are_given=True)
-        by_start = {one.start_char: one for one in _only(self.decide(self.rank([found]))).mentions}
+        found = self._with_candidates([split], [sorted(names)], are_given=True)
+        by_start = {one.start_char: one for one in _only(self.decide(self.rank(found))).mentions}
         return tuple(by_start[name.start_char] for name in names)
 
     def chunk(self, items: Sequence[Document | Reject]) -> list[ChunkedDocument | Reject]:
@@ -138,7 +138,9 @@ class Annotator:
         self, items: Sequence[RecognizedDocument | Reject]
     ) -> list[DocumentWithCandidates | Reject]:
         """Host: applies the span rules, and looks each name up in the KB."""
-        return self._each(lambda item: self._with_candidates(item, self._names(item)), items)
+        return self._by_language(
+            lambda _, own: self._with_candidates(own, list(map(self._names, own))), items
+        )
 
     def rank(
         self, items: Sequence[DocumentWithCandidates | Reject]
@@ -199,13 +201,19 @@ class Annotator:
         return names if cut is None else [name for name in names if name.end_char <= cut]
 
     def _with_candidates(
-        self, item: SplitDocument, names: list[Name], *, are_given: bool = False
-    ) -> DocumentWithCandidates:
-        found = DocumentNames.of(item.body, names, self._finder, profiles()[item.lang].cues)
-        inputs = list(map(linker_input, mentions_by_chunk(item.body, found)))
-        return DocumentWithCandidates(
-            item.document, item.lang, item.body, found, self.kb_version, inputs, are_given
-        )
+        self, items: Sequence[SplitDocument], names: list[list[Name]], *, are_given: bool = False
+    ) -> list[DocumentWithCandidates]:
+        cues = profiles()[items[0].lang].cues
+        documents = [(item.body, own, cues) for item, own in zip(items, names, strict=True)]
+        results = []
+        for item, found in zip(items, with_candidates(documents, self._finder), strict=True):
+            inputs = list(map(linker_input, mentions_by_chunk(item.body, found)))
+            results.append(
+                DocumentWithCandidates(
+                    item.document, item.lang, item.body, found, self.kb_version, inputs, are_given
+                )
+            )
+        return results
 
     def _rank(self, lang: str, items: list[DocumentWithCandidates]) -> list[RankedDocument]:
         linker = self.models.linker(lang)

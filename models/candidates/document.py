@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from newslink.models.candidates.cues import mark_cues
-from newslink.models.candidates.finder import CandidateFinder, Candidates
+from newslink.models.candidates.finder import ArticleNames, CandidateFinder, Candidates
 from newslink.models.candidates.regions import NamedRegion, named_regions
 from newslink.models.candidates.short_forms import longer_names
 from newslink.models.languages import Cues
@@ -28,23 +28,32 @@ class DocumentNames:
     def by_name(self) -> list[Candidates]:
         return [self.candidates[name.key] for name in self.names]
 
-    @classmethod
-    def of(
-        cls, text: ChunkedText, names: Sequence[Name], finder: CandidateFinder, cues: Cues
-    ) -> "DocumentNames":
-        regions = named_regions(text.text, names, cues)
+
+def with_candidates(
+    documents: Sequence[tuple[ChunkedText, Sequence[Name], Cues]], finder: CandidateFinder
+) -> list[DocumentNames]:
+    articles, regions = (
+        [],
+        [named_regions(text.text, names, cues) for text, names, cues in documents],
+    )
+    for (text, names, _), own in zip(documents, regions, strict=True):
         names = list(names)
         by_key: dict[str, tuple[str, ...]] = {}
-        for index, region in regions.items():
+        for index, region in own.items():
             key = names[index].key
             by_key[key] = tuple(dict.fromkeys([*by_key.get(key, ()), region.key]))
             # After a place, "Ala." is looked up as Alabama.
             if region.mention is not None and names[index].entity_type == "LOC":
                 names[region.mention] = names[region.mention]._replace(key=region.key)
         longer = longer_names(name.key for name in names)
-        candidates = finder.find(names, longer, text.words.texts, by_key)
-        mark_cues(text.text, names, cues, candidates)
-        return cls(names, longer, candidates, regions)
+        articles.append(ArticleNames(names, longer, text.words.texts, by_key))
+    found = [
+        DocumentNames(article.names, article.longer, candidates, own)
+        for article, candidates, own in zip(articles, finder.find(articles), regions, strict=True)
+    ]
+    for (text, _, cues), one in zip(documents, found, strict=True):
+        mark_cues(text.text, one.names, cues, one.candidates)
+    return found
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """An article's setting: where its names' usual entities are, and how each candidate fits that."""
 
-import math
+import itertools
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -9,7 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from newslink.models.candidates.columns import Column
+from newslink.models.candidates.pairs import Pairs, numbered
 from newslink.models.kb import AliasMatch, Entity
+from newslink.models.text.chunks import Integers
 
 SETTING_COLUMNS = slice(Column.COUNTRY_SHARE, Column.NEARNESS + 1)
 COUNTRY_KINDS = ("country", "territory")
@@ -19,10 +21,8 @@ _MOST_OFFERED = 8
 # Of a candidate and an anchor, compared at once. A long list of names has billions.
 _MOST_PAIRS = 1 << 20
 _EARTH_KM = 6371
-# For each entity: its id, its country, its region, and its place on the unit sphere.
-_ID, _COUNTRY, _REGION, _POINT = 0, 1, 2, slice(3, 6)
 
-Places = NDArray[np.float64]
+Floats = NDArray[np.float64]
 
 
 class Anchor(NamedTuple):
@@ -41,31 +41,17 @@ def anchor_among(matches: Sequence[AliasMatch]) -> Anchor | None:
     return Anchor(matches[0].entity, trust * counts[0] / sum(counts))
 
 
-def places_of(entities: Iterable[Entity]) -> Places:
-    """[entities, 6]. Texts are hashed, so this must stay in its process. Unknown facts are 0."""
-    rows = []
-    for entity in entities:
-        country, region, latitude, longitude = entity.facts[:4]
-        point = (0.0, 0.0, 0.0)
-        # The middle of a country is near nothing in particular.
-        if latitude is not None and longitude is not None and entity.facts.kind != "country":
-            north, east = math.radians(latitude), math.radians(longitude)
-            level = math.cos(north)
-            point = (level * math.cos(east), level * math.sin(east), math.sin(north))
-        rows.append((hash(entity.id), hash(country or ""), hash(region or ""), *point))
-    return np.array(rows, dtype=np.float64).reshape(-1, 6)
-
-
 class Setting:
     """No name is evidence for its own candidates, and no entity for itself."""
 
     def __init__(self, anchors: Mapping[str, Anchor]) -> None:
         by_weight = sorted(anchors.items(), key=lambda item: item[1].weight)
         # An entity counts once, however many names it has here.
-        self._anchors = dict({one.entity.id: (key, one) for key, one in by_weight}.values())
-        self._weights: Counter[str | None] = Counter()
-        for entity, weight in self._anchors.values():
-            self._weights.update(dict.fromkeys(filter(None, entity.facts[:2]), weight))
+        self.anchors = dict({one.entity.id: (key, one) for key, one in by_weight}.values())
+        self._weights: dict[str | None, float] = {}
+        for entity, weight in self.anchors.values():
+            for place in filter(None, set(entity.facts[:2])):
+                self._weights[place] = self._weights.get(place, 0) + weight
 
     def offers(self, matches: Iterable[AliasMatch]) -> tuple[AliasMatch, ...]:
         """Those of a name's rarer senses that lie in the article's regions or countries."""
@@ -78,48 +64,71 @@ class Setting:
                 offered.append(match)
         return tuple(offered[:_MOST_OFFERED])
 
-    def features(self, keys: Sequence[str], places: Sequence[Places]) -> NDArray[np.float64]:
-        """[candidates, SETTING_COLUMNS], for the candidates of one key after another."""
-        if not self._anchors:
-            return np.zeros((sum(map(len, places)), SETTING_COLUMNS.stop - SETTING_COLUMNS.start))
-        number = {key: index for index, key in enumerate(keys)}
-        key_of = np.arange(len(keys)).repeat([len(one) for one in places])
-        anchor_keys = np.array([number[key] for key in self._anchors], dtype=np.int64)
-        other = places_of(anchor.entity for anchor in self._anchors.values())
-        blocks = 1 + len(key_of) * len(other) // _MOST_PAIRS
-        parts = (np.array_split(rows, blocks) for rows in (np.concatenate(places), key_of))
-        return np.concatenate(
-            [
-                self._compared(own, other, own_keys[:, None] != anchor_keys)
-                for own, own_keys in zip(*parts, strict=True)
-            ]
-        )
 
-    def _compared(
-        self, own: Places, other: Places, is_other_name: NDArray[np.bool_]
-    ) -> NDArray[np.float64]:
-        anchors = self._anchors.values()
+class _Places(NamedTuple):
+    """Each is by the pair. A fact that is unknown is 0."""
 
-        def same(column: int) -> NDArray[np.bool_]:
-            known = other[:, column] != 0
-            equal: NDArray[np.bool_] = (own[:, column, None] == other[:, column]) & known
-            return equal
+    key: Integers
+    entity: Integers
+    country: Integers
+    region: Integers
+    is_country: NDArray[np.bool_]
+    # [pairs, 3], on the unit sphere.
+    point: Floats
 
-        is_other = is_other_name & ~same(_ID)
-        # [candidates, anchors] each.
-        weights = is_other * np.array([anchor.weight for anchor in anchors])
-        in_country = weights * same(_COUNTRY)
-        in_region = in_country * same(_REGION)
-        is_country = np.array([one.entity.facts.kind in COUNTRY_KINDS for one in anchors])
-        kilometres = _EARTH_KM * np.sqrt((2 - 2 * own[:, _POINT] @ other[:, _POINT].T).clip(0))
-        nearness = (1 - np.log1p(kilometres / 10) / 6) * weights**0.5
-        total = weights.sum(1)
-        features = [
-            in_country.sum(1) / (total + 0.5),
-            np.log1p(in_country.sum(1)) / 2,
-            (in_country * is_country).max(1, initial=0),
-            np.log1p(in_region.sum(1)),
+    def rows(self, chosen: slice | list[int]) -> "_Places":
+        return _Places(*[column[chosen] for column in self])  # type: ignore[arg-type]
+
+
+def fill_settings(evidence: NDArray[np.float32], pairs: Pairs, settings: Sequence[Setting]) -> None:
+    places, starts = _places(pairs), pairs.starts.tolist()
+    borders = pairs.key_article.searchsorted(np.arange(len(settings) + 1)).tolist()
+    for setting, (first, last) in zip(settings, itertools.pairwise(borders), strict=True):
+        if anchors := setting.anchors:
+            # A name's anchor is its first candidate.
+            start_of = dict(zip(pairs.keys[first:last], starts[first:last], strict=True))
+            others = places.rows([start_of[key] for key in anchors])
+            weights = np.array([anchor.weight for anchor in anchors.values()])
+            step = max(1, _MOST_PAIRS // len(anchors))
+            for start in range(starts[first], starts[last], step):
+                block = slice(start, min(start + step, starts[last]))
+                evidence[block, SETTING_COLUMNS] = _compared(places.rows(block), others, weights).T
+
+
+def _places(pairs: Pairs) -> _Places:
+    facts = pairs.facts
+    north, east = np.radians(np.array([facts["latitude"], facts["longitude"]], np.float64))
+    point = np.stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)], 1)
+    kind, kinds = numbered(facts["kind"])
+    # The middle of a country is near nothing in particular.
+    point[np.isnan(north + east) | (np.array(kinds) == "country")[kind]] = 0
+    of = pairs.entity
+    country, region = numbered(facts["country"])[0][of], numbered(facts["region"])[0][of]
+    return _Places(
+        pairs.key, of, country, region, np.isin(kinds, COUNTRY_KINDS)[kind[of]], point[of]
+    )
+
+
+def _compared(own: _Places, anchors: _Places, anchor_weights: Floats) -> Floats:
+    """[SETTING_COLUMNS, candidates]."""
+    # [anchors, candidates] each. An anchor always has a country.
+    is_other = (anchors.key[:, None] != own.key) & (anchors.entity[:, None] != own.entity)
+    in_country = is_other & (anchors.country[:, None] == own.country)
+    in_region = in_country & (anchors.region[:, None] == own.region) & (own.region > 0)
+    total, of_country, of_region = (
+        anchor_weights @ one for one in (is_other, in_country, in_region)
+    )
+    is_named = in_country[anchors.is_country] * anchor_weights[anchors.is_country, None]
+    located = anchors.point.any(1)
+    kilometres = _EARTH_KM * np.sqrt((2 - 2 * anchors.point[located] @ own.point.T).clip(0))
+    nearness = (1 - np.log1p(kilometres / 10) / 6) * anchor_weights[located, None] ** 0.5
+    return np.array(
+        [
+            of_country / (total + 0.5),
+            np.log1p(of_country) / 2,
+            is_named.max(0, initial=0),
+            np.log1p(of_region),
             np.log1p(total) / 3,
-            nearness.max(1, initial=0),
+            (nearness * is_other[located]).max(0, initial=0),
         ]
-        return np.stack(features, 1)
+    )

@@ -1,7 +1,7 @@
 """A cache that works out all the misses of a call together."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 Value = TypeVar("Value")
 
@@ -16,6 +16,10 @@ class BatchCache(Generic[Value]):
     def __call__(self, keys: Sequence[str]) -> list[Value]:
         if len(known := self._known) > self._size:
             known = self._known = {}
-        if missing := list(set(keys).difference(known)):
+        values = list(map(known.get, keys))
+        if places := [place for place, value in enumerate(values) if value is None]:
+            missing = list({keys[place] for place in places})
             known.update(zip(missing, self._compute(missing), strict=True))
-        return list(map(known.__getitem__, keys))
+            for place in places:
+                values[place] = known[keys[place]]
+        return cast(list[Value], values)

@@ -8,14 +8,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from newslink.models.candidates.finder import CandidateFinder, Candidates
+from newslink.models.candidates.finder import ArticleNames, CandidateFinder, Candidates
 from newslink.models.candidates.short_forms import longer_names
 from newslink.models.evaluation.answers import AnswerKey
 from newslink.models.formats.gold import GoldDocument, GoldMention
 from newslink.models.kb import Entity, KnowledgeBase
 from newslink.models.spans.names import Name
 from newslink.models.text.names import name_key
-from newslink.models.text.words import split_words
 
 THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 CONFIDENT = 0.9
@@ -272,4 +271,5 @@ class _LinkScorer:
 def _gold_candidates(document: GoldDocument, finder: CandidateFinder) -> dict[str, Candidates]:
     surfaces = [(one, document.text[one.start : one.end]) for one in document.mentions]
     names = [Name(m.start, m.end, text, name_key(text), m.type, 1.0) for m, text in surfaces]
-    return finder.find(names, longer_names(n.key for n in names), split_words(document.text).texts)
+    longer = longer_names(name.key for name in names)
+    return finder.find([ArticleNames(names, longer, ())])[0]

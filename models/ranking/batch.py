@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from newslink.models.candidates.pairs import counting_up, numbered
 from newslink.models.encoders.transfers import upload
 from newslink.models.kb import Entity
 from newslink.models.ranking.inputs import LinkerInput
@@ -86,13 +87,13 @@ def collate(
     contexts = (mentions + np.array([-1, 1]) * _CONTEXT_TOKENS).clip(limits[:, :1], limits[:, 1:])
     bags = np.concatenate([mentions, contexts, chunks])
     bag_sizes = bags[:, 1] - bags[:, 0]
-    bag_tokens = bags[:, 0].repeat(bag_sizes) + _counting_up(bag_sizes)
+    bag_tokens = bags[:, 0].repeat(bag_sizes) + counting_up(bag_sizes)
 
     group_size = np.concatenate([part.group_size for part in parts])
     group = renumbered((p.mention_group for p in parts), (len(p.group_size) for p in parts))
     entity = renumbered((p.candidate_entity for p in parts), (len(p.entities) for p in parts))
     pair_mention = np.arange(len(group)).repeat(group_size[group])
-    pair_slot = _counting_up(group_size[group])
+    pair_slot = counting_up(group_size[group])
     pair_candidate = (group_size.cumsum() - group_size)[group][pair_mention] + pair_slot
     indices = {
         "token_ranges": np.stack([mentions, contexts, limits], 1),
@@ -110,10 +111,10 @@ def collate(
     }
     entities = [entity for part in parts for entity in part.entities]
     facts = [entity.facts for entity in entities]
-    countries, regions, kinds = numbered = (
-        _numbered([one.country for one in facts]),
-        _numbered([one.region for one in facts]),
-        _numbered([one.kind for one in facts]),
+    countries, regions, kinds = distinct = (
+        numbered([one.country for one in facts]),
+        numbered([one.region for one in facts]),
+        numbered([one.kind for one in facts]),
     )
     indices["entity_facts"] = np.stack([countries[0], regions[0], kinds[0]], 1)
     texts = [e.name for e in entities] + [e.description or "" for e in entities] + kinds[1]
@@ -127,22 +128,9 @@ def collate(
         mention_shape=upload(np.concatenate([part.mention_shape for part in parts]), device),
         evidence=upload(evidence, device),
         candidate_mask=torch.ones(len(evidence), dtype=torch.bool, device=device),
-        fact_counts=tuple(len(values) for _, values in numbered),
+        fact_counts=tuple(len(values) for _, values in distinct),
         kind_vectors=kind_vectors,
         name_vectors=names,
         description_vectors=descriptions,
         **{name: upload(values, device) for name, values in indices.items()},
     )
-
-
-def _numbered(values: Sequence[str | None]) -> tuple[Integers, list[str]]:
-    """Each value's number, and the distinct values. Number 0 is the empty one."""
-    numbers = {"": 0}
-    found = [numbers.setdefault(value or "", len(numbers)) for value in values]
-    return np.array(found, dtype=np.int64), list(numbers)
-
-
-def _counting_up(sizes: Integers) -> Integers:
-    """[2, 3] -> [0, 1, 0, 1, 2]."""
-    starts: Integers = (sizes.cumsum() - sizes).repeat(sizes)
-    return np.arange(len(starts)) - starts

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize, pad
 
-from newslink.models.candidates.finder import MAX_CANDIDATES
+from newslink.models.candidates.lookup import MAX_CANDIDATES
 from newslink.models.ranking import setting
 from newslink.models.ranking.batch import LinkerBatch
 from newslink.models.ranking.config import LinkerConfig

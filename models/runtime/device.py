@@ -39,6 +39,8 @@ class Runtime:
         chosen = torch.device("cuda" if on_gpu else "cpu")
         if on_gpu:
             check_gpu()
+            # On Hopper torch would choose cuDNN, which builds and keeps a plan for every shape.
+            torch.backends.cuda.enable_cudnn_sdp(False)
         if precision == "fp32":
             if on_gpu:
                 # cuDNN would otherwise round the GRU's products to 10 bits.

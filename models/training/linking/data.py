@@ -13,6 +13,7 @@ from newslink.models.candidates.document import (
     ChunkMentions,
     DocumentNames,
     mentions_by_chunk,
+    with_candidates,
 )
 from newslink.models.candidates.finder import CandidateFinder, Candidates
 from newslink.models.candidates.setting import COUNTRY_KINDS
@@ -145,10 +146,8 @@ def read_links(
         if profile and tagger and tagger.resolve().is_relative_to(SHIPPED.resolve()):
             context = SpanContext(text.text, text.words, profile, shared_finder.known)
             names = apply_span_rules(context, trim_spans(text.words, names))
-        gold = {
-            span: _answer(mention, key, kb if training else None)
-            for span, mention in aligned_mentions(document, text.words)
-        }
+        aligned = dict(aligned_mentions(document, text.words))
+        gold = {span: _answer(one, key, kb if training else None) for span, one in aligned.items()}
         links += sum(answer not in (NIL, UNLABELLED) for answer in gold.values())
         labelled = dict(
             _training_answers(gold, names) if training else _dev_answers(gold, names, complete)
@@ -158,10 +157,10 @@ def read_links(
         finder = CandidateFinder(_HeldOut(kb, document)) if counted else shared_finder
         spans = sorted(labelled, key=lambda span: span.start)
         cues = profile.cues if profile else Cues()
-        named = DocumentNames.of(text, names_of(text, spans), finder, cues)
+        (named,) = with_candidates([(text, names_of(text, spans), cues)], finder)
         own = [labelled[span] for span in spans]
         if training:
-            titles = {span[:2]: m.entity_id for span, m in aligned_mentions(document, text.words)}
+            titles = {span[:2]: m.entity_id for span, m in aligned.items()}
             for index, (span, offered) in enumerate(zip(spans, named.by_name, strict=True)):
                 if _is_doubtful(span, titles.get(span[:2]), own[index], offered, complete):
                     own[index] = UNLABELLED

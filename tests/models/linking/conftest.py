@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 
-from newslink.models.candidates.document import DocumentNames
+from newslink.models.candidates.document import with_candidates
 from newslink.models.candidates.finder import CandidateFinder
 from newslink.models.kb import KnowledgeBase, build_kb
 from newslink.models.kb.knowledge_base import WithoutBlocks
@@ -88,7 +88,7 @@ def resolve(parse):
         body, spans = parse(marked)
         cues = profiles()["zh" if has_han(marked) else "en"].cues
         finder = CandidateFinder(WithoutBlocks(kb))
-        document = DocumentNames.of(body, names_of(body, spans), finder, cues)
+        document = with_candidates([(body, names_of(body, spans), cues)], finder)[0]
         rows = [
             np.array([*row] + [0.001] * 30)[: len(found.entities)]
             for row, found in zip(rows or [[0.9]] * 99, document.by_name, strict=False)

@@ -6,7 +6,7 @@ import unicodedata
 import pytest
 
 from newslink.models import Annotator
-from newslink.models.candidates.document import DocumentNames
+from newslink.models.candidates.document import with_candidates
 from newslink.models.candidates.finder import CandidateFinder
 from newslink.models.core.records import Document
 from newslink.models.kb import KnowledgeBase, add_entities, block_alias, build_kb, pin_alias
@@ -79,7 +79,9 @@ def test_corrections_leave_the_rankers_input_as_it_was(kb, parse):
         body, spans = parse(EVERY_PATH)
         with KnowledgeBase.open(kb) as opened:
             finder = CandidateFinder(WithoutBlocks(opened))
-            found = DocumentNames.of(body, names_of(body, spans), finder, profiles()["en"].cues)
+            found = with_candidates([(body, names_of(body, spans), profiles()["en"].cues)], finder)[
+                0
+            ]
         return {key: (one.entities, one.evidence.tolist()) for key, one in found.candidates.items()}
 
     before = candidates()

@@ -1,8 +1,8 @@
 import pytest
 
 from newslink.models.candidates.columns import Column
-from newslink.models.candidates.document import DocumentNames
-from newslink.models.candidates.finder import CandidateFinder
+from newslink.models.candidates.document import with_candidates
+from newslink.models.candidates.finder import ArticleNames, CandidateFinder
 from newslink.models.kb import KnowledgeBase
 from newslink.models.languages import profiles
 from newslink.models.spans.names import Name, names_of
@@ -13,7 +13,7 @@ def test_a_latin_word_among_chinese_ones_counts_as_evidence(tiny_options):
     name = Name(0, 6, "Merkel", "merkel", "PER", 1.0)
     words = ["Merkel", "Ángela", *map(chr, range(0x4E00, 0x5200))]
     with KnowledgeBase.open(tiny_options.kb) as kb:
-        found = CandidateFinder(kb).find([name], {"merkel": []}, words)["merkel"]
+        found = CandidateFinder(kb).find([ArticleNames([name], {"merkel": []}, words)])[0]["merkel"]
     assert [entity.name for entity in found.entities] == ["Angela Merkel"]
     assert found.evidence[0, Column.REST_OF_NAME_IN_DOCUMENT] == 1
 
@@ -28,7 +28,7 @@ def test_a_latin_word_among_chinese_ones_counts_as_evidence(tiny_options):
 )
 def test_other_forms_of_a_name(finder, surface, titles):
     name = Name(0, len(surface), surface, name_key(surface), None, 1.0)
-    found = finder.find([name], {name.key: []}, [])[name.key]
+    found = finder.find([ArticleNames([name], {name.key: []}, [])])[0][name.key]
     assert [entity.id for entity in found.entities] == titles
 
 
@@ -57,6 +57,6 @@ def test_other_forms_of_a_name(finder, surface, titles):
 def test_the_ways_that_news_introduces_private_people(finder, parse, marked, is_private):
     body, spans = parse(marked)
     cues = profiles()["zh" if has_han(marked) else "en"].cues
-    found = DocumentNames.of(body, names_of(body, spans), finder, cues).by_name[0]
+    found = with_candidates([(body, names_of(body, spans), cues)], finder)[0].by_name[0]
     column = Column.HAS_AGE if "[LOC" in marked else Column.HAS_OTHER_JOB
     assert found.evidence[0, column] == is_private

@@ -4,7 +4,7 @@ import pytest
 
 from newslink.models.candidates.columns import Column
 from newslink.models.candidates.commonness import chance_of
-from newslink.models.candidates.document import DocumentNames
+from newslink.models.candidates.document import with_candidates
 from newslink.models.candidates.finder import CandidateFinder
 from newslink.models.kb import KnowledgeBase, build_kb
 from newslink.models.languages import profiles
@@ -66,7 +66,9 @@ def last_name(kb, parse):
         """The evidence for each candidate of the last name."""
         body, spans = parse(marked)
         cues = profiles()["zh" if has_han(marked) else "en"].cues
-        found = DocumentNames.of(body, names_of(body, spans), CandidateFinder(kb), cues).by_name[-1]
+        found = with_candidates([(body, names_of(body, spans), cues)], CandidateFinder(kb))[
+            0
+        ].by_name[-1]
         return {one.id: row for one, row in zip(found.entities, found.evidence, strict=True)}
 
     return last_name
@@ -143,3 +145,19 @@ def test_the_setting_is_the_same_when_it_is_compared_in_blocks(last_name, monkey
     monkeypatch.setattr("newslink.models.candidates.setting._MOST_PAIRS", 3)
     for entity_id, row in last_name(marked).items():
         assert row == pytest.approx(whole[entity_id])
+
+
+def test_an_articles_evidence_does_not_depend_on_its_batch(kb, parse):
+    texts = [
+        "From [LOC Dundee] to [LOC Perth]",
+        "No names.",
+        "[PER Les Paul] left [LOC Lima] for [LOC Perth]. [PER Paul] saw [ORG Foreign Ministry]",
+        "[ORG Zed] alone.",
+    ]
+    cues, finder = profiles()["en"].cues, CandidateFinder(kb)
+    articles = [(body, names_of(body, spans), cues) for body, spans in map(parse, texts)]
+    for article, found in zip(articles, with_candidates(articles, finder), strict=True):
+        (alone,) = with_candidates([article], finder)
+        assert [(one.entities, one.evidence.tolist()) for one in found.by_name] == [
+            (one.entities, one.evidence.tolist()) for one in alone.by_name
+        ]
