@@ -1,5 +1,6 @@
 """The values that pass between the stages of a job."""
 
+import functools
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -37,7 +38,7 @@ class Document:
     # The column that each part was taken from.
     columns: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
 
-    @property
+    @functools.cached_property
     def version(self) -> str:
         return stable_id(self.title or "", self.text)
 

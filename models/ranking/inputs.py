@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from newslink.models.candidates.document import ChunkMentions
+from newslink.models.candidates.pairs import distinct_entities
 from newslink.models.kb import Entity
 from newslink.models.text.chunks import Integers, TokenChunk
 from newslink.models.text.names import has_han
@@ -49,21 +50,19 @@ class LinkerInput:
 def linker_input(part: ChunkMentions) -> LinkerInput:
     by_key = {name.key: found for name, found in zip(part.names, part.candidates, strict=True)}
     groups = {key: group for group, key in enumerate(by_key)}
-    candidates = [entity for found in by_key.values() for entity in found.entities]
-    entities = {entity.id: entity for entity in candidates}
-    numbers = {entity_id: number for number, entity_id in enumerate(entities)}
+    entities, numbers = distinct_entities([one for own in by_key.values() for one in own.entities])
     starts, ends, surfaces, keys, types, _ = zip(*part.names, strict=True)
     shapes = b"".join(map(_shape_of, keys, surfaces))
     return LinkerInput(
         chunk=part.chunk,
-        entities=list(entities.values()),
-        entity_type=_integers([TYPES.get(one.type or "", 0) for one in entities.values()]),
+        entities=entities,
+        entity_type=_integers([TYPES.get(one.type or "", 0) for one in entities]),
         token_ranges=part.chunk.token_ranges(np.array([starts, ends]).T),
         mention_group=_integers([groups[key] for key in keys]),
         mention_type=_integers([TYPES.get(one, 0) for one in types]),
         mention_shape=np.frombuffer(shapes, np.float32).reshape(len(part.names), -1),
         group_size=_integers([len(found.entities) for found in by_key.values()]),
-        candidate_entity=_integers([numbers[entity.id] for entity in candidates]),
+        candidate_entity=numbers,
         evidence=np.concatenate([found.evidence for found in by_key.values()]),
     )
 

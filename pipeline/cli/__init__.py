@@ -1,5 +1,7 @@
 """The `newslink` command."""
 
+import atexit
+import gc
 import importlib
 import io
 import pkgutil
@@ -44,6 +46,8 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    # Python's last garbage collections would spend half a second on torch's and Beam's modules.
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Names fit no narrower encoding, whatever the locale asks for.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -41,7 +41,7 @@ def to_table(
     results: Iterable[tuple[AnnotatedDocument | Reject, RowContext]], table: str
 ) -> pa.Table:
     rows = [row for result, context in results for row in to_rows(result, table, context)]
-    return pa.Table.from_pylist(rows, schema=TABLES[table])
+    return pa.Table.from_struct_array(pa.array(rows, pa.struct(TABLES[table]))).cast(TABLES[table])
 
 
 def record_id(result: AnnotatedDocument | Reject, context: RowContext) -> str:

@@ -1,6 +1,5 @@
 """N-Triples in schema.org terms, and the SPARQL that retracts what they replace."""
 
-import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
@@ -16,8 +15,7 @@ PROPERTIES = "urn:newslink:property:"
 _TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
 _SAME_AS = "http://www.w3.org/2002/07/owl#sameAs"
 _NODES_A_STATEMENT = 5000
-# One query for all the lines of millions of edges runs DuckDB out of memory.
-EDGES_A_SLICE = 250_000
+_NODES_A_BATCH = 2048
 
 # A JSON string is also an N-Triples string. Each macro gives null for null.
 _MACROS = """
@@ -106,25 +104,18 @@ def write_rdf(
     base = options.base_iri + options.label_prefix
     snapshot.execute(_MACROS.format(base=sql_string(base)))
     mentions = {f"{SCHEMA}mentions": "entity_node(entity_id)"}
-    blocks = [
+    queries = [
         _triples("documents", "document_node(doc_id)", _DOCUMENT | _own(properties.documents)),
         _triples("entities", "entity_node(entity_id)", _ENTITY | _own(properties.entities)),
         _triples(_NUMBERED_ROLES, "role_node(doc_id, number)", _ROLE),
+        _triples("edges", "document_node(doc_id)", mentions),
+        _triples("edges", "edge_node(doc_id, entity_id)", _EDGE),
     ]
-    for start in range(0, snapshot.value("SELECT count(*) FROM edges"), EDGES_A_SLICE):
-        edges = f"edges WHERE rowid >= {start} AND rowid < {start + EDGES_A_SLICE}"
-        blocks.append(_triples(edges, "document_node(doc_id)", mentions))
-        blocks.append(_triples(edges, "edge_node(doc_id, entity_id)", _EDGE))
-    # Triples have no order, and keeping one would hold the waiting lines in memory.
-    snapshot.execute("SET preserve_insertion_order = false")
-    plain_lines = "FORMAT csv, HEADER false, QUOTE '', ESCAPE ''"
-    part = staging / "part.nt"
+    # DuckDB's own COPY gathers over 100,000 rows at a time, which need not fit in its memory.
     with (staging / "graph.nt").open("wb") as graph:
-        for block in blocks:
-            snapshot.copy(block, part, plain_lines)
-            with part.open("rb") as lines:
-                shutil.copyfileobj(lines, graph)
-            part.unlink()
+        for query in queries:
+            for batch in snapshot.sql(query).to_arrow_reader(_NODES_A_BATCH):
+                graph.writelines(batch[0].cast("binary").to_pylist())
     write_statements(
         "retract.ru.jinja",
         staging / "retract.ru",
@@ -160,12 +151,9 @@ def _own(properties: Iterable[str]) -> dict[str, str]:
 
 
 def _triples(rows: str, subject: str, objects: Mapping[str, str]) -> str:
-    """A query for the lines about each row. concat_ws leaves out those whose object is null."""
-    lines = (f"_subject || ' <{name}> ' || {value} || ' .'" for name, value in objects.items())
-    return (
-        f"SELECT concat_ws(chr(10), {', '.join(lines)}) "
-        f"FROM (SELECT {subject} AS _subject, * FROM {rows})"
-    )
+    """A query for the lines about each row. concat leaves out those whose object is null."""
+    lines = (f"_subject || ' <{name}> ' || {value} || ' .\n'" for name, value in objects.items())
+    return f"SELECT concat({', '.join(lines)}) FROM (SELECT {subject} AS _subject, * FROM {rows})"
 
 
 def _nodes(snapshot: Snapshot, query: str) -> Iterator[list[str]]:

@@ -1,5 +1,8 @@
 """Copies what the KB says about the export's entities into the table `facts`."""
 
+import operator
+from typing import Any
+
 import pyarrow as pa
 
 from newslink.models.kb import Facts, KnowledgeBase
@@ -9,6 +12,7 @@ from newslink.pipeline.store.snapshot import Snapshot
 
 _IDS_A_BATCH = 20_000
 _FIELDS = ("id", "name", "type", "description", "wikipedia", "wikidata")
+_fields_of = operator.attrgetter(*_FIELDS)
 _NUMBERS = {
     "latitude": pa.float64(),
     "longitude": pa.float64(),
@@ -31,13 +35,15 @@ def property_names(kb: KnowledgeBase | None) -> set[str]:
     return names.difference(TEXT_FACTS)
 
 
-def _row(record: EntityRecord) -> dict[str, object]:
+def _row(record: EntityRecord) -> tuple[object, ...]:
     """The user's own text under a fact's name keeps that name, which their queries use."""
-    properties = dict(record.properties)
-    # A KB of an earlier release holds the user's coordinates and years as properties.
-    facts = split_facts(properties)[0].over(record.facts)._asdict()
-    facts |= {name: properties[name] for name in TEXT_FACTS if name in properties}
-    return {**record._asdict(), **facts, "extra": record.properties}
+    facts = record.facts
+    if properties := dict(record.properties):
+        # A KB of an earlier release holds the user's coordinates and years as properties.
+        facts = split_facts(properties)[0].over(facts)
+        own: dict[str, Any] = {name: properties[name] for name in TEXT_FACTS if name in properties}
+        facts = facts._replace(**own)
+    return (*_fields_of(record), *facts, record.properties)
 
 
 def build_facts(snapshot: Snapshot, kb: KnowledgeBase | None) -> None:
@@ -52,6 +58,6 @@ def build_facts(snapshot: Snapshot, kb: KnowledgeBase | None) -> None:
             (start, start + _IDS_A_BATCH),
         ).fetchall()
         records = (record for (entity_id,) in ids for record in kb.find("id", entity_id))
-        rows = list(map(_row, records))
-        snapshot.register("some_facts", pa.Table.from_pylist(rows, _SCHEMA))
+        rows = pa.array(list(map(_row, records)), pa.struct(_SCHEMA))
+        snapshot.register("some_facts", pa.Table.from_struct_array(rows))
         snapshot.execute("INSERT INTO facts FROM some_facts")

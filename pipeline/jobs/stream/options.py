@@ -22,7 +22,7 @@ class StreamOptions:
     accept_data_loss: bool = False
     max_reject_rate: float = 0.5
     batch_size: int = 256
-    batch_seconds: float = 0.5
+    batch_seconds: float = 0.25
     metrics_address: str | None = None
     upkeep: bool = False
     expire_after: timedelta | None = None

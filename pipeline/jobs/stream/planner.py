@@ -34,7 +34,7 @@ _BYTES_A_WORKER = 8 << 20
 _MESSAGES_A_TASK = 256
 # Few, so that large messages overshoot a batch's bytes by little.
 _MESSAGES_A_POLL = 8
-_LOOK_SECONDS = 0.25
+_LOOK_SECONDS = 0.1
 _STALL_SECONDS = 2.0
 _REPORT_SECONDS = 60
 _REGISTRY_RETRY_SECONDS = 2.0

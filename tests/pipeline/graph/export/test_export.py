@@ -224,7 +224,7 @@ def test_mistakes_are_named(arguments, cause, tmp_path, command, monkeypatch):
 def test_triples_written_in_slices_are_those_written_whole(tmp_path, monkeypatch):
     folder = write_folder(tmp_path / "out", [article(f"d{n}", *map(link, "ABC")) for n in range(5)])
     export(folder, tmp_path / "whole", format="rdf")
-    monkeypatch.setattr(rdf, "EDGES_A_SLICE", 4)
+    monkeypatch.setattr(rdf, "_NODES_A_BATCH", 4)
     export(folder, tmp_path / "sliced", format="rdf")
     whole, sliced = (
         sorted((tmp_path / name / "graph.nt").read_text().splitlines())
