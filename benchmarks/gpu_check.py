@@ -11,14 +11,14 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 import pyarrow.parquet as pq
 
 from benchmarks.labelled_news import read_articles
 from benchmarks.public_data import add_data_option
-from benchmarks.speed import NEWSLINK, measure
+from benchmarks.speed import NEWSLINK, measure, write_articles
 
 # Rounding may tip a few names that were near a threshold.
 LEAST_AGREEMENT = 0.95
@@ -27,14 +27,6 @@ _SAMPLER = [
     "--query-gpu=utilization.gpu,memory.used",
     "--format=csv,noheader,nounits",
 ]
-
-
-def write_articles(path: Path, texts: Sequence[str]) -> Path:
-    records = (
-        {"id": f"a{number}", "text": text, "lang": "en"} for number, text in enumerate(texts)
-    )
-    path.write_text("".join(f"{json.dumps(record)}\n" for record in records))
-    return path
 
 
 @contextlib.contextmanager
@@ -69,6 +61,7 @@ def run(label: str, articles: Path, *flags: str) -> Path:
         f"{label}: {count:,} articles, {count / work:,.1f} a second; {wall:.0f} s in all; "
         f"workers: {summary['workers']}; the largest process took {peak:.2f} GB"
     )
+    print("  seconds, summed over the workers:", *(f"{k} {v:.1f}" for k, v in seconds.items()))
     return output
 
 
@@ -101,7 +94,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         # CPUs and the baseline are slower, and take a part.
         whole, part, few = (
-            write_articles(Path(scratch, f"{share}.jsonl"), texts[: max(2, len(texts) // share)])
+            write_articles(
+                Path(scratch, f"{share}.jsonl"), texts[: max(2, len(texts) // share)], lang="en"
+            )
             for share in (1, 8, 40)
         )
         flags = ["--device", "cuda"] if on_gpu else ["--device", "cpu", "--workers", "2"]

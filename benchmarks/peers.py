@@ -13,7 +13,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from benchmarks.public_data import add_data_option
-from benchmarks.speed import measure, timed_run
+from benchmarks.speed import measure, timed_run, write_articles
 from newslink.models.core.bucket_cache import cache_root
 from newslink.models.formats.gold import GoldDocument, read_gold
 
@@ -71,9 +71,7 @@ def main() -> None:
         print(f"  {label:<16} F1 {f1(found, gold):.1f}  {rate:5.1f} articles/s  peak {peak:.2f} GB")
 
     with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch, "articles.jsonl")
-        records = ({"id": f"a{number}", "text": one.text} for number, one in enumerate(gold))
-        path.write_text("".join(f"{json.dumps(record)}\n" for record in records))
+        path = write_articles(Path(scratch, "articles.jsonl"), (one.text for one in gold))
         seconds, peak = timed_run(path)
         rows = pq.read_table(path.with_name("out") / "mentions").to_pylist()
         ours = [

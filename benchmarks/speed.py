@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from benchmarks.baseline import NER_MODEL
@@ -30,6 +30,13 @@ def measure(*command: str | Path) -> tuple[str, float, float]:
             errors.seek(0)
             sys.exit(errors.read().decode())
     return output, time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e9
+
+
+def write_articles(path: Path, texts: Iterable[str], **columns: str) -> Path:
+    """Each id is `a` and the article's index."""
+    records = ({"id": f"a{index}", "text": text} | columns for index, text in enumerate(texts))
+    path.write_text("".join(f"{json.dumps(record)}\n" for record in records))
+    return path
 
 
 def timed_run(path: Path, *flags: str) -> tuple[dict[str, float], float]:
@@ -68,9 +75,7 @@ class Bench:
         return articles
 
     def _file(self, texts: Sequence[str]) -> Path:
-        path = Path(tempfile.mkdtemp(dir=self._scratch)) / "articles.jsonl"
-        path.write_text("".join(f"{json.dumps({'text': text})}\n" for text in texts))
-        return path
+        return write_articles(Path(tempfile.mkdtemp(dir=self._scratch), "articles.jsonl"), texts)
 
     def _report(
         self, label: str, texts: Sequence[str], work: float, start: float, gb: float

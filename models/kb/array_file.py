@@ -69,12 +69,15 @@ class Texts:
         return self._read(self._name, start, self._offsets[number + 1] - start).decode()
 
     def __iter__(self) -> Iterator[str]:
+        return (text for batch in self.batches() for text in batch.to_pylist())
+
+    def batches(self) -> Iterator[pa.StringArray]:
         for first in range(0, self.count, _TEXTS_AT_ONCE):
             count = min(_TEXTS_AT_ONCE, self.count - first)
             ends = np.array(self._offsets[first : first + count + 1], np.int32)
             data = self._read(self._name, int(ends[0]), int(ends[-1] - ends[0]))
             buffers = map(pa.py_buffer, (ends - ends[0], data))
-            yield from pa.StringArray.from_buffers(count, *buffers).to_pylist()
+            yield pa.StringArray.from_buffers(count, *buffers)
 
 
 class Index:

@@ -116,7 +116,7 @@ class KnowledgeBase:
         return None
 
     def ids_in_any_case(self, entity_id: str) -> list[str]:
-        """It reads every id, and folds only ASCII letters."""
+        """It reads every id. SQLite folds only ASCII letters."""
         found = {one for segment in self.segments for one in segment.ids_in_any_case(entity_id)}
         return sorted(filter(self.get, found))
 

@@ -2,9 +2,9 @@
 
 import functools
 import itertools
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -26,7 +26,7 @@ from newslink.models.kb.packed import (
     read_facts,
     split_names,
 )
-from newslink.models.kb.packed_writer import changed, entity_table, table_of
+from newslink.models.kb.packed_writer import entity_table, table_of
 from newslink.models.kb.priors import COUNT_PER_POPULARITY, with_counts
 
 
@@ -136,9 +136,11 @@ def _plain_entities(table: pa.Table) -> pa.Table:
 
     def filled(texts: pa.Array) -> pa.Array:
         has_words = pc.match_substring(texts, "{")
-        return changed(texts, has_words, lambda one, title: one.format(*title_words(title)), titles)
+        return _changed(
+            texts, has_words, lambda one, title: one.format(*title_words(title)), titles
+        )
 
-    names = changed(titles, pc.match_substring_regex(titles, "[)）]$"), without_qualifier)
+    names = _changed(titles, pc.match_substring_regex(titles, "[)）]$"), without_qualifier)
     others = (pc.if_else(pc.equal(one, ""), None, one) for one in (filled(aliases), chinese))
     joined = pc.binary_join_element_wise(names, *others, SEPARATOR, null_handling="skip")
     all_names = pc.split_pattern(joined, SEPARATOR)
@@ -220,3 +222,10 @@ def _extended(record: EntityRecord, row: TailRow, amendment: Amendment) -> Entit
             facts=record.facts.over(twin.facts),
         )
     )
+
+
+def _changed(texts: pa.Array, where: pa.Array, change: Callable[..., str], *more: pa.Array) -> Any:
+    """`change` takes each of the chosen texts, with what `more` has in the same row."""
+    where = where.fill_null(False)
+    results = map(change, *(column.filter(where).to_pylist() for column in (texts, *more)))
+    return pc.replace_with_mask(texts, where, pa.array(results, pa.string()))

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import pyarrow.compute as pc
 from pydantic_core import from_json
 
 from newslink.models.kb.array_file import ArrayFile, Index, Texts
@@ -68,22 +69,23 @@ class PackedSegment:
         return next((one for _, one in self._labelled(entity_id) if one.id == entity_id), None)
 
     def ids_in_any_case(self, entity_id: str) -> list[str]:
-        ids, wanted = (row.partition(FIELD)[0] for row in self._entities), entity_id.lower()
-        return [one for one in ids if one.lower() == wanted]
+        starts = functools.partial(pc.starts_with, pattern=entity_id + FIELD, ignore_case=True)
+        found = (rows.filter(starts(rows)).to_pylist() for rows in self._entities.batches())
+        return [row.partition(FIELD)[0] for rows in found for row in rows]
 
     def find(self, column: str, value: str) -> list[EntityRecord]:
         return [
-            _record(self._entities[number], self._names[number])
+            _record(one, self._names[number])
             for number, one in self._labelled(value)
             if getattr(one.facts if column in IDENTIFIERS else one, column) == value
         ]
 
     def records(self) -> Iterator[EntityRecord]:
-        return map(_record, self._entities, self._names)
+        return map(_record, map(_entity, self._entities), self._names)
 
     def corrected(self) -> Iterator[EntityRecord]:
         numbers = self._numbers("corrected", range(self._file.size("corrected.numbers") // 4))
-        return (_record(self._entities[number], self._names[number]) for number in numbers)
+        return (_record(_entity(self._entities[one]), self._names[one]) for one in numbers)
 
     def popularity_at(self, number: int) -> float:
         return _entity(self._entities[number - 1]).popularity or 0.0
@@ -125,8 +127,8 @@ def _facts(field: str) -> Facts:
     return Facts(*[read(item) if item else None for read, item in items])
 
 
-def _record(row: str, names: str) -> EntityRecord:
-    one, (texts, counts, curation) = _entity(row), names.split(FIELD)
+def _record(one: Entity, names: str) -> EntityRecord:
+    texts, counts, curation = names.split(FIELD)
     pairs = zip(texts.split(ITEM), counts.split(ITEM), strict=True)
     return EntityRecord(
         one.id,

@@ -1,6 +1,6 @@
 """Writes a packed segment from a table, a column at a time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -58,13 +58,6 @@ def table_of(records: Sequence[EntityRecord]) -> pa.Table:
         curation = to_json(record.curation) if any(record.curation) else None
         rows.append((*record[:7], *record.facts, curation, texts, counts))
     return pa.table(list(map(list, zip(*rows, strict=True))), schema=SCHEMA)
-
-
-def changed(texts: pa.Array, where: pa.Array, change: Callable[..., str], *more: pa.Array) -> Any:
-    """`change` takes each of the chosen texts, with what `more` has in the same row."""
-    where = where.fill_null(False)
-    results = map(change, *(column.filter(where).to_pylist() for column in (texts, *more)))
-    return pc.replace_with_mask(texts, where, pa.array(results, pa.string()))
 
 
 def write_packed_segment(path: Path, table: pa.Table) -> None:
