@@ -15,7 +15,6 @@ from newslink.models.spans.names import Name
 from newslink.models.text.names import has_han, name_key
 
 _OPENING = regex.compile(r"\s?[(（]\s?[\"“‘']?")
-_MOST_WORDS_OF_A_PERSON = 3
 _CLOSING = regex.compile(r"[\"”’']?\s?[)）]")
 
 
@@ -57,7 +56,12 @@ def _is_acronym_of(short: Name, full: Name) -> bool:
 
 
 def _abbreviates(short: str, full: str) -> bool:
-    """Whether the letters come in order in a name of several words, starting with its first."""
+    """Whether the letters come in order in a name of several words, starting with its first.
+
+    Exact initials may leave out its first words, as those of "U.S. Patent and Trademark Office" do.
+    """
+    if len(short) > 2 and initials(full).endswith(short):
+        return True
     first, _, rest = full.partition(" ")
     full = rest if first in name_forms().minor_words else full
     letters = iter(full)
@@ -108,9 +112,14 @@ def _bearer(ranked: RankedNames, index: int, bearers: list[int]) -> int | None:
     """The one who fits the title or the sex that the text gives, and else the ranker's choice."""
     surname = ranked.names[index].key
     ending = surname if has_han(surname) else f" {surname}"
-    bearers = [one for one in bearers if ranked.names[one].key.endswith(ending)] or [
-        one for one in bearers if ranked.link(one) or _may_be_personal(ranked.names[one].key)
-    ]
+
+    def is_one_person(one: int, most_words: int) -> bool:
+        """A longer run of words is several names that a page's markup has glued together."""
+        return bool(ranked.link(one)) or ranked.names[one].key.count(" ") < most_words
+
+    bearers = [
+        one for one in bearers if ranked.names[one].key.endswith(ending) and is_one_person(one, 4)
+    ] or [one for one in bearers if is_one_person(one, 3)]
     if not bearers:
         return None
     links = {one: ranked.link(one) for one in (index, *bearers)}
@@ -131,11 +140,6 @@ def _bearer(ranked: RankedNames, index: int, bearers: list[int]) -> int | None:
     row = zip(ranked.candidates(index).entities, ranked.probabilities[index].tolist(), strict=True)
     chances = {entity.id: probability for entity, probability in row}
     return max(bearers, key=lambda one: chances.get(link.id, 0) if (link := links[one]) else 0)
-
-
-def _may_be_personal(key: str) -> bool:
-    """A longer run of words is several names that a page's markup has glued together."""
-    return key.count(" ") < _MOST_WORDS_OF_A_PERSON
 
 
 def _sex(ranked: RankedNames, index: int, description: str) -> str | None:

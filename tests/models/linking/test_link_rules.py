@@ -77,6 +77,8 @@ def test_a_surname_does_not_follow_a_run_of_names_that_markup_glued_together(lin
     marked = "[PER Ann Lee Obama Raul Diaz] [PER Barack Obama] spoke. [PER Obama] left."
     assert links(marked)[-1] == BARACK
     assert links("[PER Ann Lee Obama Raul Diaz] signed up. [PER Obama] left.")[-1] == BARACK
+    assert links("[PER Ann Lee Ann LeeWhat Obama] did. [PER Obama] left.")[-1] == BARACK
+    assert links("[PER Ana Maria Ruiz Obama] came. [PER Obama] left.")[-1] is None
 
 
 def test_a_glossed_name_shares_the_link_or_the_id_of_its_latin_form(namesakes, resolve):
@@ -99,6 +101,7 @@ def test_a_glossed_name_shares_the_link_or_the_id_of_its_latin_form(namesakes, r
         ("The [ORG WHO] ([ORG Wexford Harriers Organisation]) met.", [None] * 2),
         ("Ask the [ORG Wexford Harriers Organisation] or [ORG WHO].", [None, WHO]),
         ("The [ORG World Health Organisation] ([ORG WHO]) met.", [None, WHO]),
+        ("The [ORG Irish Wexford Harriers Organisation] ([ORG WHO]) met.", [None] * 2),
         ("The [ORG Geneva Office] ([ORG WHO]) met.", [None, WHO]),
         (
             "The [ORG Food and Agriculture Organization] ([ORG FAGO]).",
