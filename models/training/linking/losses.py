@@ -118,15 +118,19 @@ def span_loss(
     packing: Packing,
     examples: Sequence[Example],
     batch: LinkerBatch,
+    wanted: Tensor,
 ) -> Tensor:
-    """The loss of the start and end heads, over the chunks in which every name is labelled."""
+    """The loss of the start and end heads, over the chunks in which every name is labelled.
+
+    They learn to pass over the names that are not `wanted`.
+    """
     parts = [TextChunk(example.text, example.mentions.chunk) for example in examples]
     complete = torch.tensor([example.complete for example in examples], device=states.device)
     judged = complete.repeat_interleave(packing.mask.sum(1))
     first, last = batch.token_ranges[:, 0].unbind(1)
     logits, states = heads.start_logits(states, capitals_of(parts, states.device))
-    starts = torch.zeros_like(logits).index_fill_(0, first, 1)
+    starts = torch.zeros_like(logits).index_fill_(0, first[wanted], 1)
     loss = nn.functional.binary_cross_entropy_with_logits(logits, starts, judged, reduction="sum")
-    usable = complete[batch.mention_chunk] & (last - first <= MAX_SPAN_TOKENS)
+    usable = wanted & complete[batch.mention_chunk] & (last - first <= MAX_SPAN_TOKENS)
     ends = heads.end_logits(states, first[usable], batch.token_ranges[usable, 2, 1])
     return loss + nn.functional.cross_entropy(ends, (last - first - 1)[usable], reduction="sum")

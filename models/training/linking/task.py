@@ -30,6 +30,7 @@ from newslink.models.training.fine_tuning import check_dev_size, model_folder, w
 from newslink.models.training.linking import losses as link_losses
 from newslink.models.training.linking.calibration import Outcome, fit_calibration
 from newslink.models.training.linking.data import (
+    NIL,
     UNLABELLED,
     WRONG_SPAN,
     Example,
@@ -51,6 +52,8 @@ class LinkerRecipe(Settings):
     contrastive_weight: float = 0.2
     kind_weight: float = 0.2
     span_weight: float = 0.5
+    # Whether the span heads learn to find NIL names too.
+    nil_spans: bool = True
     # The share of batches that are joined into chunks of up to the model's full length.
     join_articles: float = 0.1
     # A trained English recognizer. It gives types to untyped links, and finds the dev sets'
@@ -168,7 +171,8 @@ class _LinkerTask:
             for entity in found.entities
         ]
         right = torch.tensor(pairs, dtype=torch.bool, device=runtime.device)
-        labelled = [answer != UNLABELLED for example in examples for answer in example.answers]
+        answers = [answer for example in examples for answer in example.answers]
+        labelled = [answer != UNLABELLED for answer in answers]
         rates = torch.tensor([rate for _, rate in drawn.examples], device=runtime.device)
         link_losses.hide_evidence(batch, right, rates)
         if drawn.is_joined:
@@ -187,7 +191,8 @@ class _LinkerTask:
             kinds = link_losses.kind_loss(ranking.kind_logits, batch, right)
             loss = loss + recipe.kind_weight * kinds
         if network.spans is not None and any(example.complete for example in examples):
-            spans = link_losses.span_loss(network.spans, states, packing, examples, batch)
+            wanted = judged.new_tensor([recipe.nil_spans or answer != NIL for answer in answers])
+            spans = link_losses.span_loss(network.spans, states, packing, examples, batch, wanted)
             loss = loss + recipe.span_weight * spans
         return loss / max(32, sum(labelled))
 

@@ -102,6 +102,17 @@ def test_a_linker_learns_links_and_its_span_heads_find_names(
     assert [(m.surface, m.entity_id) for m in found] == [("Zed", None), ("Paris", "Paris")]
 
 
+def test_span_heads_that_learn_no_nil_names_pass_over_them(data, tmp_path, tiny_options):
+    encoder = build_encoder(tmp_path / "encoder")
+    recipe = recipe_for(LinkerRecipe, encoder, {}, tiny_options.kb, epochs=12, nil_spans=False)
+    train_linker(recipe, data, tmp_path / "linker", RUNTIME)
+    options = ModelOptions(
+        link_models=(("en", str(tmp_path / "linker")),), kb=tiny_options.kb, mentions="span"
+    )
+    found = Annotator(options).annotate("the said Zed met in Paris")
+    assert [(m.surface, m.entity_id) for m in found] == [("Paris", "Paris")]
+
+
 def test_interrupted_training_ends_with_the_same_weights(data, tmp_path, monkeypatch):
     recipe = recipe_for(NerRecipe, build_encoder(tmp_path / "encoder"), {}, epochs=2)
     train_ner(recipe, data, tmp_path / "whole", RUNTIME)
