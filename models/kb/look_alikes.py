@@ -1,5 +1,6 @@
 """Finds the earlier entities that a user's entity may be, and scores each from 0 to 1."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from newslink.models.kb.company_names import split_legal_form
@@ -26,6 +27,8 @@ _TRADES = {
 # Companies of any country are registered in these.
 _SEATS = {"BM", "CW", "GG", "IM", "JE", "KY", "LU", "MH", "VG"}
 _CRAFT = {"ship", "aircraft"}
+# The kinds of organization that may have shares.
+_BUSINESS = re.compile("company|bank|airline|news outlet|.* team|.* club")
 
 
 def score_look_alikes(
@@ -154,6 +157,16 @@ def _weigh_facts(record: EntityRecord, other: Entity, is_doubtful: bool) -> floa
         is_other_form = forms and other_forms and not forms & other_forms
         is_other_type = record.type and other.type and record.type != other.type
         is_other_craft = own.kind in _CRAFT and theirs.kind != own.kind
-        if is_other_form or is_other_type or is_other_craft:
+        is_no_business = theirs.kind == "band" or (
+            own.cik and theirs.kind and not _BUSINESS.fullmatch(theirs.kind)
+        )
+        if is_other_form or is_other_type or is_other_craft or is_no_business:
             weight -= 0.3
+        elif record.type == "ORG" and _may_be_anything(other):
+            weight -= 0.15
     return weight
+
+
+def _may_be_anything(entity: Entity) -> bool:
+    """A title of no known type, such as "Celsius" or "Blue Line (Chicago)"."""
+    return not entity.type and bool(entity.description or not _is_long(name_key(entity.name)))

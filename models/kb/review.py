@@ -30,14 +30,15 @@ class LookAlike(NamedTuple):
 
 
 def listed(kb: KnowledgeBase, entity_ids: Collection[str]) -> tuple[LookAlike, ...]:
-    """Of these entities, the ones that the KB holds apart from a look-alike."""
+    """Of these entities, the ones that the KB holds apart from a look-alike, surest first."""
     scores = kb.corrections.scores
-    return tuple(
+    found = (
         LookAlike(entity, others)
         for entity_id in dict.fromkeys(map(kb.current_id, entity_ids))
         if (others := tuple(filter(None, map(kb.get, scores.get(entity_id, ())))))
         and (entity := kb.get(entity_id))
     )
+    return tuple(sorted(found, key=lambda one: -max(scores[one[0].id].values())))
 
 
 def write_review(kb: KnowledgeBase, folder: Path, sources: Sequence[Path]) -> Path | None:
@@ -65,8 +66,7 @@ def _digest(content: bytes) -> str:
 
 def _rows(kb: KnowledgeBase) -> Iterator[list[str | float]]:
     corrections = kb.corrections
-    found = listed(kb, corrections.scores)
-    for own, others in sorted(found, key=lambda one: -max(corrections.scores[one[0].id].values())):
+    for own, others in listed(kb, corrections.scores):
         scores = corrections.scores[own.id]
         for other in others:
             score = scores[other.id]

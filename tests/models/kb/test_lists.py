@@ -231,3 +231,25 @@ def test_a_well_known_name_stays_with_its_bearer(tmp_path, name, country, likely
     assert (f"lei:{LEI}" in ids_named(kb, "Apex")) == bool(likely)
     with KnowledgeBase.open(kb) as opened:
         assert opened.corrections.look_alikes.get(f"lei:{LEI}", ()) == likely
+
+
+@pytest.mark.parametrize(
+    ("other", "is_taken"),
+    [
+        ({"name": "Cirrus", "type": "ORG", "kind": "company"}, True),
+        ({"name": "Cirrus", "type": "ORG", "kind": "football club"}, True),
+        ({"name": "Cirrus Holdings"}, True),
+        ({"name": "Cirrus", "type": "ORG", "kind": "band"}, False),
+        ({"name": "Cirrus", "type": "ORG", "kind": "political party"}, False),
+        ({"name": "Cirrus"}, False),
+        ({"name": "Cirrus Holdings", "description": "Star Trek"}, False),
+    ],
+)
+def test_a_listed_company_takes_the_mentions_of_a_business_alone(tmp_path, other, is_taken):
+    earlier = entity_file(tmp_path / "earlier.jsonl", {"id": "other", **other})
+    sec = tmp_path / "sec.json"
+    sec.write_text(json.dumps({0: {"cik_str": 7, "ticker": "CRS", "title": "CIRRUS HOLDINGS INC"}}))
+    report = build_kb([earlier, sec], tmp_path / "kb")
+    assert [one.id for one in report.look_alikes[0].others] == ["other"]
+    with KnowledgeBase.open(tmp_path / "kb") as kb:
+        assert bool(kb.corrections.look_alikes.get("cik:7")) == is_taken
