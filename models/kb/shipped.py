@@ -24,7 +24,7 @@ NEWER = _DATA / "newer.parquet"
 TITLES = _DATA / "titles.txt"
 FOUND_TITLES = _DATA / "found-titles.parquet"
 # Raise it when the same files would make another KB, so that caches are made anew.
-_RECIPE = 3
+_RECIPE = 4
 _NOTICE = "Preparing the world KB. This happens once, and takes about 20 seconds."
 _log = logging.getLogger(__name__)
 
@@ -103,7 +103,10 @@ def _earlier_entities() -> pa.Table:
         for record in read_records(path, counted=True)
     ]
     found = dict(zip(*pq.read_table(FOUND_TITLES).to_pydict().values(), strict=True))
-    return world_table(read_tail(LONG_TAIL, AMENDMENTS), known, found | read_titles(TITLES))
+    titles = read_titles(TITLES)
+    # The tail's twin of an entity moves with it to today's title.
+    twins = {old: titles[key] for key, old in found.items() if titles.get(key, old) != old}
+    return world_table(read_tail(LONG_TAIL, AMENDMENTS), known, found | twins | titles)
 
 
 def _write_world(scratch: Path) -> Path:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from pypinyin import lazy_pinyin
+from pypinyin import lazy_pinyin, load_phrases_dict, load_single_dict
 
 from newslink.models.kb.facts import NO_FACTS, Facts
 from newslink.models.text.names import name_key
@@ -23,6 +23,14 @@ _ENGLISH_LEVELS = {
 _ENGLISH_LEVEL = re.compile(r" (county|district|city|prefecture|banner|league|new area)$")
 _NOT_A_PLACE = re.compile("市辖区|直辖|群岛|^县$|^[城郊矿]区$")
 _FURTHEST_DEGREES = 1.0
+
+# Characters that are read otherwise in the names of places than in common words.
+load_single_dict({ord(one[0]): one[1:] for one in ["长cháng", "都dū", "什shí", "勒lè", "圩xū"]})
+_READINGS = {
+    "朝阳": "cháo yáng", "闵行": "mǐn háng", "伽师": "jiā shī", "长子": "zhǎng zǐ",
+    "称多": "chèn duō", "长治": "cháng zhì",
+}  # fmt: skip
+load_phrases_dict({name: [[one] for one in said.split()] for name, said in _READINGS.items()})
 
 
 class Division(NamedTuple):
@@ -131,7 +139,8 @@ class Districts:
         squashed = _ENGLISH_LEVEL.sub("", english).replace(" ", "")
         keys = draft.keys
         named = list(dict.fromkeys(one for key in keys for one in self._by_name.get(key, ())))
-        if level:
+        # A dictionary's entry is what its Chinese name says, however it is spelt in English.
+        if level and not (named and draft.ids[0].startswith("cedict:")):
             named += [one for one in self._by_spelling.get(squashed, ()) if one not in named]
             # A title that names its city outweighs coordinates, which may be a namesake town's.
             city = draft.ids[0].partition(", ")[2]
@@ -142,10 +151,14 @@ class Districts:
         spelled = [one for one in fitting if name_key(one.romanized) == squashed]
         # Kashgar and Hohhot are not pinyin, so their Chinese names must leave no doubt.
         in_full = [one for one in fitting if one.name in keys] or (fitting if level else [])
+        # A listed city that bears the names of its prefecture and of its centre is the prefecture.
+        if draft.is_listed and not level:
+            in_full = [one for one in in_full if one.is_prefecture] or in_full
         if not spelled and len(in_full) == 1:
             is_chinese = draft.facts.country == "CN" or "Autonomous" in draft.name or level
             is_place = draft.facts.kind in ("city", "town", "district", None)
-            is_shared = not draft.facts.country and in_full[0].level == "District"
+            # The wards of Japan and Korea are written with the same character.
+            is_shared = not (draft.facts.country or level) and in_full[0].level == "District"
             return in_full[0] if is_chinese and is_place and not is_shared else None
         hints = f"{draft.ids[0].partition(',')[2]} {draft.description}"
         for is_better in (
@@ -182,12 +195,17 @@ class Districts:
                 )
                 is_distinct = not dictionary.is_common(division.stem)
                 is_free = is_distinct and not self._catalog.named(division.stem)
+                # A namesake whose id is an article's title is the better known.
+                namesakes = (self._owners.get(one.code) for one in self._by_name[division.name])
+                ceilings = [
+                    one.popularity // 8 for one in namesakes if one and ":" not in one.ids[0]
+                ]
                 yield Draft(
                     ids=[f"adcode:{division.code}"],
                     name=f"{division.romanized} {division.level}".strip(),
                     type="LOC",
                     description=f"{division.level.lower() or 'city'} in {', '.join(within)}",
-                    popularity=80_000 if division.is_prefecture else 30_000,
+                    popularity=min([80_000 if division.is_prefecture else 30_000, *ceilings]),
                     aliases=[division.name, *([division.stem] if is_free else [])],
                     generic=[] if is_free or division.stem == division.name else [division.stem],
                     facts=division.facts,

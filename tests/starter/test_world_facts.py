@@ -96,6 +96,18 @@ def test_a_generic_name_leads_to_its_bearers_with_a_low_count(world, name, title
     assert 0 < match.count < match.entity.popularity / 1000 / 4
 
 
+@pytest.mark.parametrize("name", ["闵行区", "长宁区", "长治市", "拉萨市", "沙依巴克区"])
+def test_a_division_whose_name_is_not_plain_pinyin_is_one_entity(world, name):
+    (match,) = world.matches(name, 10)
+    assert {one.entity.id for one in world.matches(name[:2], 1)} <= {match.entity.id}
+
+
+def test_a_division_that_has_an_article_leads_its_namesakes(world):
+    first, second = (match.entity for match in world.matches("朝阳区", 2))
+    assert (first.facts.region, second.facts.region) == ("Beijing", "Jilin")
+    assert second.name == "Chaoyang District"
+
+
 @pytest.mark.parametrize(
     ("name", "title"), [("朝阳区", "Changchun"), ("通州区", "Nantong"), ("Nvidia", "Nvidia Tegra")]
 )
