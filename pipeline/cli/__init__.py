@@ -45,9 +45,14 @@ def build_app() -> typer.Typer:
     return app
 
 
+def _skip_last_collections() -> None:
+    """They take half a second. But Triton, which training loads, reports what they leave."""
+    if "triton" not in sys.modules:
+        gc.freeze()
+
+
 def main() -> None:
-    # Python's last garbage collections would spend half a second on torch's and Beam's modules.
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collections)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Names fit no narrower encoding, whatever the locale asks for.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 from typer.testing import CliRunner
@@ -42,3 +44,12 @@ def test_evaluate_scores_a_job_as_it_scores_the_models(tiny_flags, tmp_path):
 def test_a_ner_model_needs_its_language():
     with pytest.raises(UserError, match="LANG=NAME_OR_PATH"):
         newslink("annotate", "text", "--ner-model", "msra")
+
+
+def test_a_command_that_loaded_triton_ends_quietly():
+    pytest.importorskip("triton")
+    program = "import triton; from newslink.pipeline.cli import main; main()"
+    ended = subprocess.run(
+        [sys.executable, "-c", program, "--help"], capture_output=True, text=True, check=True
+    )
+    assert ended.stderr == ""
