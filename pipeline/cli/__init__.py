@@ -52,6 +52,8 @@ def _skip_last_collections() -> None:
 
 
 def main() -> None:
+    # Importing torch and Beam makes many objects, and hardly any garbage.
+    gc.set_threshold(50_000)
     atexit.register(_skip_last_collections)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Names fit no narrower encoding, whatever the locale asks for.
