@@ -18,6 +18,8 @@ from newslink.models.core.bucket_cache import cache_root
 from newslink.models.formats.gold import GoldDocument, read_gold
 
 MODELS = ("en_core_web_sm", "en_core_web_trf")
+# This spaCy imports click without asking for it, and its transformer fails with a later srsly.
+_PACKAGES = ("spacy=3.8.11", "click", "srsly=2.5.1", "pytorch-cpu")
 _TYPES = {"PERSON": "PER", "ORG": "ORG", "GPE": "LOC", "LOC": "LOC", "FAC": "LOC", "PER": "PER"}
 _SPACY = """
 import json, sys, time, spacy
@@ -37,7 +39,7 @@ Found = tuple[int, int, int, str]
 def spacy_python() -> Path:
     prefix = cache_root() / "spacy"
     if not prefix.exists():
-        packages = ["pytorch-cpu", *(f"spacy-model-{model}" for model in MODELS)]
+        packages = [*_PACKAGES, *(f"spacy-model-{model}" for model in MODELS)]
         create = ["micromamba", "create", "--yes", "--quiet", "--channel", "conda-forge"]
         subprocess.run([*create, "--prefix", str(prefix), *packages], check=True)
     return prefix / "bin/python"
