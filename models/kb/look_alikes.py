@@ -27,8 +27,7 @@ _TRADES = {
 # Companies of any country are registered in these.
 _SEATS = {"BM", "CW", "GG", "IM", "JE", "KY", "LU", "MH", "VG"}
 _CRAFT = {"ship", "aircraft"}
-# The kinds of organization that may have shares.
-_BUSINESS = re.compile("company|bank|airline|news outlet|.* team|.* club")
+_BUSINESS = re.compile("company|bank|airline|.* team|.* club")
 
 
 def score_look_alikes(
@@ -157,14 +156,19 @@ def _weigh_facts(record: EntityRecord, other: Entity, is_doubtful: bool) -> floa
         is_other_form = forms and other_forms and not forms & other_forms
         is_other_type = record.type and other.type and record.type != other.type
         is_other_craft = own.kind in _CRAFT and theirs.kind != own.kind
-        is_no_business = theirs.kind == "band" or (
-            own.cik and theirs.kind and not _BUSINESS.fullmatch(theirs.kind)
-        )
+        is_no_business = theirs.kind == "band" or (own.cik and not _may_have_shares(other))
         if is_other_form or is_other_type or is_other_craft or is_no_business:
             weight -= 0.3
         elif record.type == "ORG" and _may_be_anything(other):
             weight -= 0.15
     return weight
+
+
+def _may_have_shares(entity: Entity) -> bool:
+    """A paper's owner may bear its name, but many a "Star" or "Sun" is no paper's."""
+    if (kind := _facts(entity).kind) == "news outlet":
+        return _is_long(name_key(entity.name))
+    return not kind or bool(_BUSINESS.fullmatch(kind))
 
 
 def _may_be_anything(entity: Entity) -> bool:

@@ -241,6 +241,7 @@ def test_a_well_known_name_stays_with_its_bearer(tmp_path, name, country, likely
         ({"name": "Cirrus Holdings"}, True),
         ({"name": "Cirrus", "type": "ORG", "kind": "band"}, False),
         ({"name": "Cirrus", "type": "ORG", "kind": "political party"}, False),
+        ({"name": "Cirrus", "type": "ORG", "kind": "news outlet"}, False),
         ({"name": "Cirrus"}, False),
         ({"name": "Cirrus Holdings", "description": "Star Trek"}, False),
     ],
