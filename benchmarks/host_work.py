@@ -6,7 +6,6 @@ going for a while; a second, on other articles, is measured. Times are CPU time 
 
 import argparse
 import functools
-import json
 import tempfile
 import time
 from collections import defaultdict
@@ -16,6 +15,7 @@ from typing import Any
 
 from benchmarks.labelled_news import read_articles
 from benchmarks.public_data import add_data_option
+from benchmarks.speed import write_articles
 from newslink.models import Annotator, ModelOptions
 from newslink.models.ner.network import TaggerNetwork
 from newslink.models.ranking.bag_of_words import BagOfWords
@@ -59,8 +59,7 @@ class Stopwatch:
 def run(texts: Sequence[str]) -> float:
     """The process's CPU seconds."""
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "articles.jsonl")
-        path.write_text("".join(f"{json.dumps({'text': text})}\n" for text in texts))
+        path = write_articles(Path(folder, "articles.jsonl"), texts)
         options = RunOptions(inputs=[str(path)], output=Path(folder, "out"), pace=Pace())
         began = time.process_time()
         run_files(options, JobOptions(threads=1), ModelOptions(device="cpu"))
