@@ -32,10 +32,8 @@ class DocumentNames:
 def with_candidates(
     documents: Sequence[tuple[ChunkedText, Sequence[Name], Cues]], finder: CandidateFinder
 ) -> list[DocumentNames]:
-    articles, regions = (
-        [],
-        [named_regions(text.text, names, cues) for text, names, cues in documents],
-    )
+    regions = [named_regions(text.text, names, cues) for text, names, cues in documents]
+    articles = []
     for (text, names, _), own in zip(documents, regions, strict=True):
         names = list(names)
         by_key: dict[str, tuple[str, ...]] = {}

@@ -156,7 +156,9 @@ def _weigh_facts(record: EntityRecord, other: Entity, is_doubtful: bool) -> floa
         is_other_form = forms and other_forms and not forms & other_forms
         is_other_type = record.type and other.type and record.type != other.type
         is_other_craft = own.kind in _CRAFT and theirs.kind != own.kind
-        is_no_business = theirs.kind == "band" or (own.cik and not _may_have_shares(other))
+        is_no_business = theirs.kind == "band" or (
+            own.cik and not _may_have_shares(other.name, theirs.kind)
+        )
         if is_other_form or is_other_type or is_other_craft or is_no_business:
             weight -= 0.3
         elif record.type == "ORG" and _may_be_anything(other):
@@ -164,10 +166,10 @@ def _weigh_facts(record: EntityRecord, other: Entity, is_doubtful: bool) -> floa
     return weight
 
 
-def _may_have_shares(entity: Entity) -> bool:
+def _may_have_shares(name: str, kind: str | None) -> bool:
     """A paper's owner may bear its name, but many a "Star" or "Sun" is no paper's."""
-    if (kind := _facts(entity).kind) == "news outlet":
-        return _is_long(name_key(entity.name))
+    if kind == "news outlet":
+        return _is_long(name_key(name))
     return not kind or bool(_BUSINESS.fullmatch(kind))
 
 
