@@ -5,13 +5,14 @@ They correct the shipped recognizers alone. A user's own may be meant to find "a
 
 from collections.abc import Callable
 
-from newslink.models.spans import filters, generations, repeats, splits, types
+from newslink.models.spans import filters, generations, listings, repeats, splits, types
 from newslink.models.spans.context import SpanContext, Spans
 
 # Takes spans in the order of the text, and gives new ones in that order.
 SpanRule = Callable[[SpanContext, Spans], Spans]
 
 SPAN_RULES: list[SpanRule] = [
+    listings.read_stock_listings,
     splits.split_address_levels,
     repeats.mark_repeats,
     filters.drop_names_in_urls,

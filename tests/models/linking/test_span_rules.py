@@ -31,6 +31,11 @@ def redraw(body, spans, finder):
         ("[LOC 肯尼亚乌干达]边境", ["肯尼亚", "乌干达"]),
         ("In [LOC Winston-Salem] and [MISC Kenya-Puma]", ["Winston-Salem", "Kenya-Puma"]),
         ("[PER Al Obama-Paul] ran. [PER Obama-Paul] won.", ["Al Obama-Paul", "Obama-Paul"]),
+        ("[ORG Puma] (NASDAQ: [ORG BA]) fell", ["Puma", "NASDAQ"]),
+        ("[ORG Puma] ([MISC NASDAQ: PU]; NASDAQ:PU.B) fell", ["Puma", "NASDAQ", "NASDAQ"]),
+        ("[ORG Puma (NASDAQ]: PU) and [ORG Acme] ([ORG AC.O])", ["Puma", "NASDAQ", "Acme"]),
+        ("[ORG 彪马]（[ORG 600882.SH]）上涨", ["彪马"]),
+        ("In [LOC Ohio] (Photo: [ORG AFP]) and Ga. ([LOC U.S.])", ["Ohio", "AFP", "U.S."]),
     ],
 )
 def test_borders(finder, parse, marked, surfaces):
