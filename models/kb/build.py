@@ -97,6 +97,9 @@ def _build_over(
         sizes = _load_all(pool, paths, columns)
         own_ids = compare_sources(pool, paths, sizes, change.scratch, known)
         _count_names(pool, paths, sizes, scale_of=known)
+        for former in [one for one in gold if known.current_id(one) != one]:
+            if not any(pool.holds(source, former) for source in range(1, len(paths) + 1)):
+                gold.setdefault(known.current_id(former), Counter()).update(gold.pop(former))
         changed = {entity_id for entity_id in gold if known.get(entity_id)}
         for record in pool.records():
             changed.update(old.id for _, _, old in same_entities(known, record))

@@ -75,19 +75,23 @@ def read_tail(tail: Path, amendments: Path) -> pa.Table:
     return pa.table({name: table[name] for table in tables for name in table.column_names})
 
 
-def read_titles(path: Path) -> dict[str, str]:
-    """Today's Wikipedia title, by an entity's older one or by its id."""
+def read_pairs(path: Path) -> dict[str, str]:
+    """Of lines such as `older title | today's title`."""
     lines = path.read_text(encoding="utf-8").splitlines()
     return dict(line.split(" | ") for line in lines if not line.startswith("#"))
 
 
 def world_table(
-    table: pa.Table, starter: Iterable[EntityRecord], titles: Mapping[str, str]
+    table: pa.Table,
+    starter: Iterable[EntityRecord],
+    titles: Mapping[str, str],
+    duplicates: Mapping[str, str],
 ) -> pa.Table:
     """The starter's entities with what the tail adds, and the tail's own.
 
     The tail need not be compiled again when the starter gains entities, or `titles` gains lines:
-    an entity of the tail is merged into any other that has its title today.
+    an entity of the tail is merged into any other that has its title today. `duplicates` has
+    the ids of further entities to merge, each with that of the one that absorbs it.
     """
     moved = table.filter(table["new_title"].is_valid())
     titles = dict(zip(moved["title"].to_pylist(), moved["new_title"].to_pylist(), strict=True)) | {
@@ -112,18 +116,22 @@ def world_table(
             untitled.append(record._replace(wikipedia=None))
 
     table = table.filter(pc.invert(is_joined))
-    involved = pc.is_in(table["title"], pa.array([*holders, *titles, *titles.values()]))
+    named = [*holders, *titles, *titles.values(), *duplicates, *duplicates.values()]
+    involved = pc.is_in(table["title"], pa.array(named))
     for row, amendment in sorted(
         _rows(table.filter(involved)), key=lambda both: both[0].title in titles
     ):
         title = titles.get(row.title, row.title)
         record = _renamed(tail_record(row, amendment), title)
         holders[title] = merge_records(record, holders[title]) if title in holders else record
+    by_id = {record.id: record for record in (*holders.values(), *untitled)}
+    for duplicate, kept in duplicates.items():
+        by_id[kept] = merge_records(by_id.pop(duplicate), by_id[kept])
     table = table.filter(pc.invert(involved))
     changes = (table[name].is_valid() for name in ("added", "generic", "dropped"))
     is_amended = functools.reduce(pc.or_, changes)
     amended = itertools.starmap(tail_record, _rows(table.filter(is_amended)))
-    records = table_of([*holders.values(), *untitled, *amended])
+    records = table_of([*by_id.values(), *amended])
     return pa.concat_tables([records, _plain_entities(table.filter(pc.invert(is_amended)))])
 
 

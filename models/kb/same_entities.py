@@ -37,6 +37,15 @@ def identified(kb: KnowledgeBase, record: EntityRecord) -> Iterator[str]:
         # It may be one part of an id, since it was merged with an entry of another register.
         joined = kb.find("id", kb.current_id(record.id))
         yield from (old.id for old in joined if record.id in register_ids(old))
+    if record.is_own:
+        yield from (old.id for old in _formerly_called(kb, record) if not old.is_own)
+
+
+def _formerly_called(kb: KnowledgeBase, record: EntityRecord) -> Iterator[EntityRecord]:
+    """A user's list may give an id or a title that `world` has since replaced."""
+    for field in SHARED_FIELDS:
+        if (value := getattr(record, field)) and not kb.find(field, value):
+            yield from kb.find("id", kb.current_id(value))
 
 
 def _is_identified(record: EntityRecord, old: EntityRecord, scheme: str) -> bool:

@@ -5,7 +5,7 @@ import gc
 import hashlib
 import logging
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import pyarrow as pa
@@ -23,6 +23,7 @@ REGISTERED = _DATA / "registered.parquet"
 NEWER = _DATA / "newer.parquet"
 TITLES = _DATA / "titles.txt"
 FOUND_TITLES = _DATA / "found-titles.parquet"
+DUPLICATES = _DATA / "duplicates.txt"
 # Raise it when the same files would make another KB, so that caches are made anew.
 _RECIPE = 4
 _NOTICE = "Preparing the world KB. This happens once, and takes about 20 seconds."
@@ -61,7 +62,7 @@ def is_world(version: str) -> bool:
 
 def _world_digest() -> str:
     parts = STARTER_ENTITIES, LONG_TAIL, AMENDMENTS, REGISTERED, NEWER, TITLES, FOUND_TITLES
-    return _digest_of(*parts)
+    return _digest_of(*parts, DUPLICATES)
 
 
 def _digest_of(*paths: Path) -> str:
@@ -90,11 +91,11 @@ def _made_once(kb: Path, digest: str, write: Callable[[Path], Path]) -> Path:
     return kb
 
 
-def _earlier_entities() -> pa.Table:
+def earlier_entities(duplicates: Mapping[str, str]) -> pa.Table:
     """All of `world` but the newer titles."""
     import pyarrow.parquet as pq
 
-    from newslink.models.kb.long_tail import read_tail, read_titles, world_table
+    from newslink.models.kb.long_tail import read_pairs, read_tail, world_table
     from newslink.models.kb.packed import read_records
 
     known = [
@@ -103,15 +104,17 @@ def _earlier_entities() -> pa.Table:
         for record in read_records(path, counted=True)
     ]
     found = dict(zip(*pq.read_table(FOUND_TITLES).to_pydict().values(), strict=True))
-    titles = read_titles(TITLES)
+    titles = read_pairs(TITLES)
     # The tail's twin of an entity moves with it to today's title.
     twins = {old: titles[key] for key, old in found.items() if titles.get(key, old) != old}
-    return world_table(read_tail(LONG_TAIL, AMENDMENTS), known, found | twins | titles)
+    tail = read_tail(LONG_TAIL, AMENDMENTS)
+    return world_table(tail, known, found | twins | titles, duplicates)
 
 
 def _write_world(scratch: Path) -> Path:
     import pyarrow.parquet as pq
 
+    from newslink.models.kb.long_tail import read_pairs
     from newslink.models.kb.packed import read_bare_entities
     from newslink.models.kb.packed_writer import write_packed_segment
 
@@ -121,7 +124,10 @@ def _write_world(scratch: Path) -> Path:
     gc.disable()
     try:
         write_packed_segment(
-            segment, pa.concat_tables([_earlier_entities(), read_bare_entities(NEWER, listed)])
+            segment,
+            pa.concat_tables(
+                [earlier_entities(read_pairs(DUPLICATES)), read_bare_entities(NEWER, listed)]
+            ),
         )
     finally:
         gc.enable()

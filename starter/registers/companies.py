@@ -9,7 +9,7 @@ from typing import NamedTuple
 import pyarrow.parquet as pq
 
 from newslink.models.kb.facts import Facts
-from newslink.models.kb.long_tail import read_titles
+from newslink.models.kb.long_tail import read_pairs
 from newslink.models.text.names import name_key
 from starter.dictionary import Dictionary
 from starter.drafts import Catalog, Draft
@@ -90,7 +90,7 @@ class Companies:
                 draft.facts = draft.facts.over(filer.facts._replace(kind="company"))
 
     def _merge_known(self) -> None:
-        ids = read_titles(_KNOWN_TICKERS)
+        ids = read_pairs(_KNOWN_TICKERS)
         drafts = {key: draft for draft in self._catalog.drafts for key in draft.ids}
         for filer in self._filers:
             # The starter lacks most of them, and the long tail has the rest.

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from newslink.models.kb.entities import EntityRecord
 from newslink.models.kb.facts import NO_FACTS, Facts
-from newslink.models.kb.long_tail import Amendment, TailRow, read_titles, tail_record
+from newslink.models.kb.long_tail import Amendment, TailRow, read_pairs, tail_record
 from newslink.models.kb.packed import read_records
 from newslink.models.kb.shipped import (
     AMENDMENTS,
@@ -35,7 +35,7 @@ from starter.world.link_texts import LinkTexts
 from starter.world.newer_titles import read_newer_titles, read_redirect_names
 from starter.world.renames import new_title
 from starter.world.tables import Tables
-from starter.world.untitled import is_titled_by_name, twins_by_geonames
+from starter.world.untitled import is_titled_by_name
 
 
 def _draft(record: EntityRecord) -> Draft:
@@ -65,7 +65,7 @@ class World:
         self.tail: list[Draft] = []
         """Those that the starter lacks. The title is the id."""
         self.rows: list[tuple[EntityRecord, Draft]] = []
-        titles = read_titles(TITLES)
+        titles = read_pairs(TITLES)
         table = pq.read_table(LONG_TAIL)
         for row in map(TailRow, *(table[name].to_pylist() for name in TailRow._fields)):
             record = tail_record(row, Amendment())
@@ -149,7 +149,7 @@ def main(sources: Path) -> None:
         for draft in (*untitled, *map(catalog.add, new))
         if is_titled_by_name(draft, catalog, titles, dictionary.is_common)
     }
-    found |= twins_by_geonames(untitled, world.tail) | districts.twins(untitled, set(world.tail))
+    found |= districts.twins(untitled, set(world.tail))
     columns = {"id": sorted(found), "title": [found[key] for key in sorted(found)]}
     write_table(pa.table(columns), FOUND_TITLES, sorted_by="id")
 

@@ -1,24 +1,9 @@
 """Finds the Wikipedia title of an entity whose source gave none."""
 
-from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 
-from newslink.models.text.names import name_key
 from starter.drafts import Catalog, Draft
 from starter.world.newer_titles import folded
-
-
-def twins_by_geonames(untitled: Sequence[Draft], tail: Sequence[Draft]) -> dict[str, str]:
-    """By a town's id, the one title of the long tail that is about the same town."""
-    uses = Counter(draft.facts.geonames for draft in tail)
-    titled = {draft.facts.geonames: draft for draft in tail if uses[draft.facts.geonames] == 1}
-    return {
-        draft.ids[0]: twin.ids[0]
-        for draft in untitled
-        if draft.facts.geonames
-        and (twin := titled.get(draft.facts.geonames))
-        and name_key(twin.name.partition(",")[0]) in draft.keys
-    }
 
 
 def is_titled_by_name(

@@ -8,7 +8,7 @@ from starter.world.false_names import drop_false_names
 from starter.world.name_model import NameModel
 from starter.world.newer_titles import read_newer_titles
 from starter.world.renames import new_title
-from starter.world.untitled import is_titled_by_name, twins_by_geonames
+from starter.world.untitled import is_titled_by_name
 
 
 def add(catalog, name, entity_type=None, *aliases, kind=None, popularity=1):
@@ -80,16 +80,3 @@ def test_a_name_is_a_title_only_if_it_is_distinct_and_no_others():
         one.name for one in drafts if is_titled_by_name(one, catalog, titles, "Orange".__eq__)
     ]
     assert titled == ["Port Sel"]
-
-
-def test_a_town_is_the_twin_of_the_one_title_with_its_geonames_id_and_its_name():
-    catalog = Catalog()
-
-    def town(name, geonames):
-        draft = add(catalog, name, "LOC")
-        draft.facts = Facts(geonames=geonames)
-        return draft
-
-    untitled = [town("Ash", "1"), town("Elm", "2"), town("Oak", "3")]
-    tail = [town("Ash, Kent", "1"), town("Elm, A", "2"), town("Elm, B", "2"), town("Fir", "3")]
-    assert twins_by_geonames(untitled, tail) == {"Ash": "Ash, Kent"}

@@ -29,7 +29,6 @@ def test_every_released_id_is_there_or_leads_to_its_entity(world, world_columns)
     assert [
         key for key in {*starter, *tail} - present if world.current_id(key) not in present
     ] == []
-    assert set(starter) <= present
 
 
 def test_an_id_and_a_title_are_one_entitys(world_columns):

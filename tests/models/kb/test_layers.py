@@ -58,6 +58,8 @@ def _tiny_world(tmp_path, monkeypatch):
     monkeypatch.setattr(shipped, "LONG_TAIL", tmp_path / "tail")
     (tmp_path / "titles").write_text("# None yet.\n")
     monkeypatch.setattr(shipped, "TITLES", tmp_path / "titles")
+    (tmp_path / "duplicates").write_text("# None yet.\n")
+    monkeypatch.setattr(shipped, "DUPLICATES", tmp_path / "duplicates")
     monkeypatch.setenv("NEWSLINK_CACHE", str(tmp_path / "cache"))
 
 
