@@ -164,3 +164,8 @@ def middle_of(shape: Any, *, is_line: bool) -> tuple[float, float]:
     (x1, y1), (x2, y2) = part[:-1].T, part[1:].T
     areas = x1 * y2 - x2 * y1
     return float((y1 + y2) @ areas / 3 / areas.sum()), float((x1 + x2) @ areas / 3 / areas.sum())
+
+
+def degrees_apart(first: Facts, second: Facts) -> float:
+    """Latitude and longitude added, which is exact enough to tell near from far."""
+    return abs(first.latitude - second.latitude) + abs(first.longitude - second.longitude)

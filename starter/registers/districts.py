@@ -13,6 +13,7 @@ from newslink.models.kb.facts import NO_FACTS, Facts
 from newslink.models.text.names import name_key
 from starter.dictionary import Dictionary
 from starter.drafts import Catalog, Draft
+from starter.geography import degrees_apart
 
 _LEVEL = re.compile(r"(?<=..)(?:自治[州县旗]|地区|林区|新区|[市县区旗盟])$")
 _ENGLISH_LEVELS = {
@@ -218,8 +219,7 @@ def _is_there(draft: Draft, division: Division) -> bool:
         return False
     if ours.latitude is None or division.is_prefecture:
         return True
-    distance = abs(ours.latitude - theirs.latitude) + abs(ours.longitude - theirs.longitude)
-    return distance <= _FURTHEST_DEGREES
+    return degrees_apart(ours, theirs) <= _FURTHEST_DEGREES
 
 
 def _is_level(level: str, division: Division, keys: set[str]) -> bool:

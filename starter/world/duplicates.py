@@ -14,6 +14,8 @@ from newslink.models.kb.entities import Alias, EntityRecord, without_qualifier
 from newslink.models.kb.facts import Facts
 from newslink.models.kb.shipped import DUPLICATES, earlier_entities
 from newslink.models.text.names import name_key
+from starter.geography import degrees_apart
+from starter.world.false_names import FIRMS
 
 # A duplicate, and the entity that absorbs it.
 Pair = tuple[EntityRecord, EntityRecord]
@@ -28,19 +30,18 @@ _FORMAL_NAME = re.compile(r"(?:People's )?Republic of ")
 _STATE_BODY = re.compile("government|ministry|legislature|central bank|armed forces")
 _LEVEL = re.compile(r"(?: \w+ autonomous)? (?:county|district|city|prefecture|banner)$")
 _CHINESE_LEVEL = re.compile(r"..[市区县旗]$")
-_FIRMS = ("company", "bank", "airline")
 _NEIGHBOURS_DEGREES = 0.5
 _REGION_DEGREES = 1.0
 
 
 def _groups(
     entities: Iterable[EntityRecord], keys: Callable[[EntityRecord], Iterable[Hashable]]
-) -> list[list[EntityRecord]]:
+) -> dict[Hashable, list[EntityRecord]]:
     groups = defaultdict(list)
     for entity in entities:
         for key in set(keys(entity)):
             groups[key].append(entity)
-    return [group for group in groups.values() if len(group) > 1]
+    return groups
 
 
 def _bare_name(entity: EntityRecord) -> str:
@@ -53,19 +54,13 @@ def _agree(first: Facts, second: Facts, *fields: str) -> bool:
 
 
 def _is_within(degrees: float, first: Facts, second: Facts) -> bool:
-    if first.latitude is None or second.latitude is None:
-        return False
-    return (
-        abs(first.latitude - second.latitude) + abs(first.longitude - second.longitude) <= degrees
-    )
+    return None not in (first.latitude, second.latitude) and degrees_apart(first, second) <= degrees
 
 
 def towns(entities: Sequence[EntityRecord]) -> Iterator[Pair]:
     """A town that has no title, and the one title in its region that is about it."""
-    places = defaultdict(list)
-    for entity in entities:
-        if entity.type == "LOC":
-            places[name_key(_bare_name(entity))].append(entity)
+    located = (one for one in entities if one.type == "LOC")
+    places = _groups(located, lambda one: [name_key(_bare_name(one))])
 
     def is_about(article: EntityRecord, town: EntityRecord, namesakes: int) -> bool:
         name, title = _bare_name(article), article.wikipedia or ""
@@ -79,7 +74,7 @@ def towns(entities: Sequence[EntityRecord]) -> Iterator[Pair]:
         is_spelled_so = name.isascii() or name == town.name
         return namesakes == 2 and title == name and is_spelled_so and town.facts.country != "CN"
 
-    for namesakes in list(places.values()):
+    for namesakes in places.values():
         for town in (one for one in namesakes if one.facts.geonames and not one.wikipedia):
             rivals = [
                 one
@@ -102,7 +97,7 @@ def chinese_divisions(entities: Sequence[EntityRecord]) -> Iterator[Pair]:
 
     kinds = ("city", "town", "district")
     places = (one for one in entities if one.facts.country == "CN" and one.facts.kind in kinds)
-    for group in _groups(places, names):
+    for group in _groups(places, names).values():
         if sum(bool(one.wikipedia) for one in group) < 2:
             kept = max(group, key=lambda one: one.popularity)
             for other in group:
@@ -114,7 +109,8 @@ def brands(entities: Sequence[EntityRecord]) -> Iterator[Pair]:
     """A brand or an operator that has no title, and the only other bearer of its name."""
     # The SEC's filers were matched by their own rules, and what those left apart stays so.
     bearers = (one for one in entities if one.type != "PER" and not one.id.startswith("cik:"))
-    for group in _groups(bearers, lambda one: [name_key(split_legal_form(one.name).bare)]):
+    by_name = _groups(bearers, lambda one: [name_key(split_legal_form(one.name).bare)])
+    for group in by_name.values():
         if len(group) == 2:
             brand, article = sorted(group, key=lambda one: bool(one.wikipedia))
             if article.wikipedia and not brand.wikipedia and _is_article_on(brand, article):
@@ -124,12 +120,12 @@ def brands(entities: Sequence[EntityRecord]) -> Iterator[Pair]:
 def _is_article_on(brand: EntityRecord, article: EntityRecord) -> bool:
     bare, forms = split_legal_form(brand.name)
     words = len(bare.split())
-    is_described_firm = bool(forms and article.description) and article.facts.kind in _FIRMS
+    is_described_firm = bool(forms and article.description) and article.facts.kind in FIRMS
     return (
         brand.type == "ORG"
         and (article.type == "ORG" or (article.type is None and words > 2))
         and (words > 1 or is_described_firm)
-        and article.facts.kind in (*_FIRMS, brand.facts.kind, None)
+        and article.facts.kind in (*FIRMS, brand.facts.kind, None)
         and article.wikipedia == article.name
         and _agree(article.facts, brand.facts, "country", "cik")
     )
@@ -145,9 +141,8 @@ def national_bodies(entities: Sequence[EntityRecord]) -> Iterator[Pair]:
                 yield (name_key(title[: mark.start()]), COUNTRY_BY_NAME[country]), country
 
     # Rival parties differ by as little, and so do a court and its successor.
-    kinds = [(one, one.facts.kind or "") for one in entities]
-    bodies = (one for one, kind in kinds if _STATE_BODY.search(kind))
-    for group in _groups(bodies, lambda one: dict(in_country(one))):
+    bodies = (one for one in entities if _STATE_BODY.search(one.facts.kind or ""))
+    for group in _groups(bodies, lambda one: dict(in_country(one))).values():
         kept = max(group, key=lambda one: one.popularity)
         spellings = dict(in_country(kept)).values()
         for other in group:

@@ -5,9 +5,10 @@ from difflib import SequenceMatcher
 
 from newslink.models.text.names import has_han, name_key
 from starter.drafts import Catalog, Draft
+from starter.geography import degrees_apart
 from starter.world.aliases import LEGAL_FORM
 
-_FIRMS = ("company", "bank", "airline")
+FIRMS = ("company", "bank", "airline")
 _KNOWN_PLACE = 10_000
 _NEAR_DEGREES = 1.0
 # From here on, two names may be spellings of one, as Pilsen and Plzeň are.
@@ -43,8 +44,7 @@ def _is_far_place(other: Draft, draft: Draft, key: str) -> bool:
         theirs.latitude is not None
         and (other.popularity >= _KNOWN_PLACE or theirs.kind == "airport")
         and name_key(other.name.partition(",")[0]) == key
-        and abs(ours.latitude - theirs.latitude) + abs(ours.longitude - theirs.longitude)
-        > _NEAR_DEGREES
+        and degrees_apart(ours, theirs) > _NEAR_DEGREES
     )
 
 
@@ -64,7 +64,7 @@ def _is_anothers(name: str, draft: Draft, catalog: Catalog) -> bool:
 
 def _is_maker(other: Draft, draft: Draft, key: str) -> bool:
     """A link that reads `Nvidia` may lead to `Nvidia Tegra`, but news means the firm by it."""
-    if other.facts.kind not in _FIRMS or draft.type == "LOC":
+    if other.facts.kind not in FIRMS or draft.type == "LOC":
         return False
     own, theirs = (name_key(LEGAL_FORM.sub("", one.name)) for one in (draft, other))
     # A club or a firm may be known by the same word: Bayer, Delta.
