@@ -6,7 +6,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from newslink.models.kb import resolve_kb
-from newslink.models.kb.shipped import LONG_TAIL
+from newslink.models.kb.long_tail import read_pairs
+from newslink.models.kb.shipped import DUPLICATES, LONG_TAIL
 from starter.released import RELEASED_IDS, tail_ids
 from tests.models.kb.samples import ids_named
 
@@ -29,6 +30,7 @@ def test_every_released_id_is_there_or_leads_to_its_entity(world, world_columns)
     assert [
         key for key in {*starter, *tail} - present if world.current_id(key) not in present
     ] == []
+    assert set(starter) - present == set(starter).intersection(read_pairs(DUPLICATES))
 
 
 def test_an_id_and_a_title_are_one_entitys(world_columns):
